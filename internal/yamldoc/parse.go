@@ -1,0 +1,143 @@
+// Package yamldoc turns YAML and JSON files, as people have them, into YAML nodes without aliases or merge keys.
+//
+// The files may hold secrets, so an error gives a line and at most a key, never a value.
+package yamldoc
+
+import (
+	"bytes"
+	"fmt"
+	"iter"
+
+	"go.yaml.in/yaml/v3"
+)
+
+const (
+	// MaxDepth is how many mappings and lists may lie inside one another, with aliases expanded.
+	MaxDepth = 100
+	// MaxAliasRatio is how many times its own size aliases may add to a document.
+	MaxAliasRatio = 10
+	// MaxAliasBytes is what aliases may add to a whole file beyond MaxAliasRatio.
+	MaxAliasBytes = 16 << 20
+)
+
+// A Document is one YAML document or one JSON value of a file.
+type Document struct {
+	// Number counts, from 1, the documents that have content.
+	Number int
+	// Root is the content, with the line numbers of the file. The users of an anchor share its nodes,
+	// so they must not be changed.
+	Root *yaml.Node
+	// Err says why Root is nil. It starts with the line, where there is one.
+	Err error
+
+	// Written is Root with its aliases and merge keys still in place.
+	Written *yaml.Node
+	// Start and End bound the document, without its separators, in what Text returns.
+	Start, End int
+	// JSON says that the document is written as JSON.
+	JSON bool
+}
+
+// Parse yields the documents of a YAML stream, or JSON values that follow one another. It skips documents
+// that are empty, null or only comments, and goes on after one that does not parse.
+func Parse(data []byte) iter.Seq[Document] {
+	return func(yield func(Document) bool) {
+		text, err := Text(data)
+		if err != nil {
+			yield(Document{Number: 1, Err: err})
+			return
+		}
+		number, spare := 0, MaxAliasBytes
+		for section := range sections(text) {
+			for doc := range section.documents {
+				if doc.Err == nil && isNull(doc.Written) {
+					continue
+				}
+				if doc.Err == nil {
+					doc.Root, doc.Err = resolveWithin(doc.Written, MaxAliasRatio*(doc.End-doc.Start), &spare)
+				}
+				number++
+				doc.Number = number
+				if !yield(doc) {
+					return
+				}
+			}
+		}
+	}
+}
+
+func isNull(node *yaml.Node) bool {
+	return node.Kind == yaml.ScalarNode && node.Tag == "!!null"
+}
+
+// A section is the text between two document separators. Each gets a parser of its own,
+// because a YAML parser cannot go on after an error.
+type section struct {
+	text   []byte
+	offset int
+	line   int
+}
+
+func sections(text []byte) iter.Seq[section] {
+	return func(yield func(section) bool) {
+		start, startLine, offset, number := 0, 1, 0, 1
+		for line := range bytes.Lines(text) {
+			if isSeparator(line) {
+				if !yield(section{text[start:offset], start, startLine}) {
+					return
+				}
+				start, startLine = offset+len("---"), number
+			}
+			offset += len(line)
+			number++
+		}
+		yield(section{text[start:], start, startLine})
+	}
+}
+
+func isSeparator(line []byte) bool {
+	if !bytes.HasPrefix(line, []byte("---")) && !bytes.HasPrefix(line, []byte("...")) {
+		return false
+	}
+	return len(line) == 3 || bytes.ContainsAny(line[3:4], " \t\r\n#")
+}
+
+func (s section) documents(yield func(Document) bool) {
+	start := skipComments(s.text, 0)
+	switch {
+	case start == len(s.text):
+	case s.isJSON(start):
+		s.jsonDocuments(start, yield)
+	default:
+		root, err := s.parseYAML()
+		yield(Document{Written: root, Err: err, Start: s.offset, End: s.offset + len(s.text)})
+	}
+}
+
+// skipComments returns the offset of the next content. A directive such as %YAML 1.2 is none.
+func skipComments(text []byte, at int) int {
+	for at < len(text) {
+		switch rest := text[at:]; {
+		case rest[0] == '#', bytes.HasPrefix(rest, []byte("%YAML ")):
+			line, _, _ := bytes.Cut(rest, []byte("\n"))
+			at += len(line)
+		case rest[0] == ' ', rest[0] == '\t', rest[0] == '\r', rest[0] == '\n':
+			at++
+		default:
+			return at
+		}
+	}
+	return at
+}
+
+func errorAt(line int, format string, args ...any) error {
+	return fmt.Errorf("line %d: %s", line, fmt.Sprintf(format, args...))
+}
+
+func tooDeep(line int) error {
+	return errorAt(line, "is nested deeper than the limit of %d levels", MaxDepth)
+}
+
+func countLines(text []byte) int {
+	return bytes.Count(text, []byte("\n"))
+}
