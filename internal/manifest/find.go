@@ -1,0 +1,140 @@
+package manifest
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/operator-verdict/verdict/internal/yamldoc"
+)
+
+// MaxFileSize is the size in bytes past which a file, or standard input, is refused.
+const MaxFileSize = 256 << 20
+
+const stdinPath = "-"
+
+func read(path string, stdin io.Reader) ([]byte, error) {
+	if path != stdinPath {
+		data, err := yamldoc.ReadFile(path, MaxFileSize)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", sourceName(path), errors.Unwrap(err))
+		}
+		return data, nil
+	}
+	if stdin == nil {
+		return nil, errors.New("standard input: is not available; name a file")
+	}
+	data, err := yamldoc.Read(stdin, MaxFileSize)
+	if err != nil {
+		return nil, fmt.Errorf("standard input: %w", err)
+	}
+	return data, nil
+}
+
+func sourceName(path string) string {
+	if path == stdinPath {
+		return "standard input"
+	}
+	return printable(path)
+}
+
+func documentSource(path string, doc yamldoc.Document) string {
+	return fmt.Sprintf("%s, document %d", sourceName(path), doc.Number)
+}
+
+func errNoObjects(path string) error {
+	return fmt.Errorf("%s: holds no Kubernetes object, since nothing in it has an apiVersion and a kind; "+
+		"if it comes from kubectl get, add -o yaml", sourceName(path))
+}
+
+// A found is an object as it is written. In a typed list, that may be without its kind and apiVersion.
+type found struct {
+	fields           map[string]any
+	source           string
+	apiVersion, kind string
+}
+
+// object fills in what the list implied.
+func (f found) object() Object {
+	f.fields["apiVersion"], f.fields["kind"] = f.apiVersion, f.kind
+	return Object{Unstructured: &unstructured.Unstructured{Object: f.fields}, Source: f.source}
+}
+
+// contents is what a document holds, with its lists flattened.
+type contents struct {
+	objects []found
+	// kindless are the sources of what has metadata like an object, but no kind.
+	kindless []string
+	errs     []error
+	// kubernetes says that there was an object or a list, though perhaps an empty or a bad one.
+	kubernetes bool
+}
+
+func contentsOf(value any, source string) contents {
+	var c contents
+	c.add(value, found{source: source})
+	return c
+}
+
+func (c *contents) add(value any, f found) {
+	if items, ok := value.([]any); ok {
+		c.kubernetes = c.kubernetes || len(items) == 0
+		c.addItems(items, f)
+		return
+	}
+	if f.fields, _ = value.(map[string]any); f.fields == nil {
+		return
+	}
+	f.kind = cmp.Or(stringAt(f.fields, "kind"), f.kind)
+	f.apiVersion = cmp.Or(stringAt(f.fields, "apiVersion"), f.apiVersion)
+	_, hasItems := f.fields["items"]
+	_, hasMetadata := f.fields["metadata"]
+	switch {
+	case f.kind == "List", hasItems && strings.HasSuffix(f.kind, "List"):
+		c.addList(f)
+	case f.kind != "" && (f.apiVersion != "" || hasMetadata):
+		c.addObject(f)
+	case hasMetadata:
+		c.kindless = append(c.kindless, f.source)
+	}
+}
+
+func (c *contents) addObject(f found) {
+	c.kubernetes = true
+	if version, err := schema.ParseGroupVersion(f.apiVersion); err != nil || version.Version == "" {
+		c.errs = append(c.errs, fmt.Errorf("%s: apiVersion: is missing or malformed; write it like v1 or apps/v1", f.object().Where()))
+		return
+	}
+	c.objects = append(c.objects, f)
+}
+
+func (c *contents) addList(list found) {
+	c.kubernetes = true
+	items, ok := list.fields["items"].([]any)
+	if !ok && list.fields["items"] != nil {
+		c.errs = append(c.errs, fmt.Errorf("%s: items: is %s; write it as a list of objects", list.source, typeName(list.fields["items"])))
+	}
+	implied := found{source: list.source}
+	if list.kind != "List" {
+		implied.kind, implied.apiVersion = strings.TrimSuffix(list.kind, "List"), list.apiVersion
+	}
+	c.addItems(items, implied)
+}
+
+func (c *contents) addItems(items []any, implied found) {
+	for i, item := range items {
+		f := implied
+		f.source = fmt.Sprintf("%s, item %d", implied.source, i+1)
+		c.add(item, f)
+	}
+}
+
+func stringAt(fields map[string]any, key string) string {
+	text, _ := fields[key].(string)
+	return text
+}
