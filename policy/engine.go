@@ -1,0 +1,102 @@
+package policy
+
+import (
+	"context"
+	"sync/atomic"
+
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+	"google.golang.org/protobuf/proto"
+	"k8s.io/apimachinery/pkg/labels"
+
+	verdictv1 "github.com/operator-verdict/verdict/gen/verdict/v1"
+	"github.com/operator-verdict/verdict/internal/contract"
+)
+
+// Engine answers requests in process, as the service does over a socket. It is
+// safe for concurrent use.
+type Engine struct {
+	policy atomic.Pointer[Policy]
+}
+
+var _ grpc.ClientConnInterface = (*Engine)(nil)
+
+// NewEngine returns an engine that answers under p. With nil it fails every call:
+// nobody gets the defaults by omission.
+func NewEngine(p *Policy) *Engine {
+	e := &Engine{}
+	e.SetPolicy(p)
+	return e
+}
+
+// Policy returns the policy in use.
+func (e *Engine) Policy() *Policy { return e.policy.Load() }
+
+// SetPolicy replaces the policy. Each call sees the old one or the new one, whole.
+func (e *Engine) SetPolicy(p *Policy) { e.policy.Store(p) }
+
+// Decide answers a request of any decision with its response. It is for a server,
+// which has held the request to the size limits and recovers from panics. Other
+// programs pass the Engine to a generated client, which does both through Invoke.
+func (e *Engine) Decide(request proto.Message) (proto.Message, error) {
+	p, method := e.Policy(), contract.For(request)
+	if p == nil || p.deciders == nil {
+		return nil, status.Error(codes.FailedPrecondition, "the engine has no policy; get one from policy.Load or policy.Default")
+	}
+	decide, ok := p.deciders[method]
+	if !ok {
+		return nil, status.Errorf(codes.Unimplemented, "no rule answers a %s", proto.MessageName(request))
+	}
+
+	question := request.(contract.Request)
+	info := &verdictv1.PolicyInfo{Revision: p.revision, Serial: p.serial}
+	var matched []int
+	for i, o := range p.overrides {
+		if o.selector.Matches(labels.Set(question.GetLabels())) {
+			matched, info.Overrides = append(matched, i), append(info.Overrides, o.name)
+		}
+	}
+	response, err := decide(question, matched)
+	if err != nil {
+		return nil, err
+	}
+	method.SetPolicy(response, info)
+	return response, nil
+}
+
+// Invoke implements grpc.ClientConnInterface. A panic fails the call, not the program.
+func (e *Engine) Invoke(ctx context.Context, path string, args, reply any, _ ...grpc.CallOption) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = status.Errorf(codes.Internal, "%s panicked: %v", path, cause)
+		}
+	}()
+	if err := ctx.Err(); err != nil {
+		return status.FromContextError(err).Err()
+	}
+	method := contract.Find(path)
+	request, ok := args.(proto.Message)
+	if !ok || method == nil || contract.For(request) != method {
+		return status.Errorf(codes.Unimplemented, "the engine has no method %s that takes a %T", path, args)
+	}
+	wire, err := proto.Marshal(request)
+	if err != nil {
+		return status.Errorf(codes.InvalidArgument, "the request cannot be encoded: %v", err)
+	}
+	if err := method.CheckLimits(wire); err != nil {
+		return err
+	}
+	response, err := e.Decide(request)
+	if err != nil {
+		return err
+	}
+	proto.Reset(reply.(proto.Message))
+	proto.Merge(reply.(proto.Message), response)
+	return nil
+}
+
+// NewStream implements grpc.ClientConnInterface. It always fails: no decision streams.
+func (*Engine) NewStream(_ context.Context, _ *grpc.StreamDesc, path string, _ ...grpc.CallOption) (grpc.ClientStream, error) {
+	return nil, status.Errorf(codes.Unimplemented, "the engine has no stream %s", path)
+}

@@ -1,0 +1,142 @@
+package policy
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/operator-verdict/verdict/internal/yamldoc"
+	"github.com/operator-verdict/verdict/policy/internal/setting"
+)
+
+const (
+	apiVersion = "verdict/v1"
+	kind       = "Policy"
+	// maxFileBytes is what a ConfigMap holds.
+	maxFileBytes = 1 << 20
+)
+
+// Load reads a policy file.
+func Load(path string) (*Policy, error) {
+	data, err := yamldoc.ReadFile(path, maxFileBytes)
+	if err != nil {
+		return nil, err
+	}
+	return Parse(path, data)
+}
+
+// Parse reads a policy from YAML or JSON. The error has a line for each mistake,
+// which starts with name.
+func Parse(name string, data []byte) (*Policy, error) {
+	root, err := onlyDocument(data)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	r := &reader{file: name}
+	top := r.mapping(root, "", append(decisionNames(), "apiVersion", "kind", "serial", "overrides"))
+	r.constant(root, top, "apiVersion", apiVersion)
+	r.constant(root, top, "kind", kind)
+	serial, base, overrides := r.serial(top["serial"]), r.layer(top, ""), r.overrides(top["overrides"])
+	if len(r.mistakes) == 0 {
+		r.checkTogether(top, base, overrides)
+	}
+	if err := r.err(); err != nil {
+		return nil, err
+	}
+	return compile(serial, base, overrides)
+}
+
+func onlyDocument(data []byte) (*yaml.Node, error) {
+	if len(data) > maxFileBytes {
+		return nil, fmt.Errorf("has %d bytes; the limit is %d", len(data), maxFileBytes)
+	}
+	var root *yaml.Node
+	for document := range yamldoc.Parse(data) {
+		if document.Err != nil {
+			return nil, document.Err
+		}
+		if root != nil {
+			return nil, fmt.Errorf("line %d: a second document starts here; a file holds one Policy", document.Root.Line)
+		}
+		root = document.Root
+	}
+	if root == nil {
+		return nil, errors.New("is empty; for the defaults, write `apiVersion: " + apiVersion + "` and `kind: " + kind + "`")
+	}
+	return outOfList(root)
+}
+
+// outOfList unwraps a List of one, as tools that emit manifests write it.
+func outOfList(root *yaml.Node) (*yaml.Node, error) {
+	items := root
+	if k := child(root, "kind"); k != nil && k.Value == "List" {
+		items = child(root, "items")
+	}
+	if items == nil || items.Kind != yaml.SequenceNode {
+		return root, nil
+	}
+	if len(items.Content) != 1 {
+		return nil, fmt.Errorf("line %d: the list has %d items; a file holds one Policy", items.Line, len(items.Content))
+	}
+	return items.Content[0], nil
+}
+
+func child(mapping *yaml.Node, key string) *yaml.Node {
+	for i := 0; mapping.Kind == yaml.MappingNode && i+1 < len(mapping.Content); i += 2 {
+		if mapping.Content[i].Value == key {
+			return mapping.Content[i+1]
+		}
+	}
+	return nil
+}
+
+func decisionNames() []string {
+	var names []string
+	for _, r := range rules {
+		names = append(names, r.Method().Decision)
+	}
+	return slices.Clip(names)
+}
+
+func (r *reader) constant(root *yaml.Node, top fields, key, want string) {
+	if node := top[key]; node == nil {
+		r.failf(root, key, "is missing; write `%s: %s`", key, want)
+	} else if node.Value != want {
+		r.failf(node, key, "%q is not one that this build reads; write %s", node.Value, want)
+	}
+}
+
+func (r *reader) serial(node *yaml.Node) uint64 {
+	if absent(node) {
+		return 0
+	}
+	serial, err := strconv.ParseUint(node.Value, 10, 63)
+	if err != nil || node.ShortTag() != "!!int" {
+		r.failf(node, "serial", "must be a whole number, 0 or more, without quotes")
+	}
+	return serial
+}
+
+// checkTogether finds settings that contradict each other, in the base and in the
+// base under each override.
+func (r *reader) checkTogether(top fields, base layer, overrides []override) {
+	for _, rule := range rules {
+		name := rule.Method().Decision
+		if _, err := rule.Compile(base[name], nil); err != nil {
+			r.failf(top[name], name, "%v", err)
+			continue
+		}
+		for i, o := range overrides {
+			merged := setting.Values{}
+			maps.Copy(merged, base[name])
+			maps.Copy(merged, o.settings[name])
+			if _, err := rule.Compile(merged, nil); err != nil {
+				r.failf(&yaml.Node{Line: o.line}, fmt.Sprintf("overrides[%d].%s", i, name), "%v", err)
+			}
+		}
+	}
+}

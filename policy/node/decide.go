@@ -1,0 +1,112 @@
+package node
+
+import (
+	"time"
+
+	verdictv1 "github.com/operator-verdict/verdict/gen/verdict/v1"
+	"github.com/operator-verdict/verdict/policy/internal/rule"
+	"github.com/operator-verdict/verdict/policy/internal/setting"
+)
+
+const (
+	reasonKarpenterNode     rule.Reason = "KarpenterNode"
+	reasonMachineNotLinked  rule.Reason = "MachineNotLinked"
+	reasonNoMachineSet      rule.Reason = "NoMachineSet"
+	reasonInPlacePool       rule.Reason = "InPlacePool"
+	reasonStaleLabel        rule.Reason = "StaleLabel"
+	reasonStaleLabelRemoved rule.Reason = "StaleLabelRemoved"
+	reasonAlreadyLabelled   rule.Reason = "AlreadyLabelled"
+	reasonThroughMachine    rule.Reason = "LabelledThroughMachine"
+	reasonReplacePool       rule.Reason = "ReplacePool"
+)
+
+const (
+	karpenterLabel = "karpenter.sh/nodepool"
+	// A client hears of the link through its watch. This is for one that has none.
+	retryAfter = 30 * time.Second
+)
+
+// Decide says which of a guest cluster's nodes, or Machines, get the labels.
+func (p Policy) Decide(request *verdictv1.DecideNodeLabelsRequest) (*verdictv1.DecideNodeLabelsResponse, error) {
+	f, err := readFacts(request)
+	if err != nil {
+		return nil, err
+	}
+	namespace := request.GetControlPlaneNamespace()
+	response := &verdictv1.DecideNodeLabelsResponse{Nodes: make([]*verdictv1.LabelDecision, len(request.GetNodes()))}
+	for i, node := range request.GetNodes() {
+		t := rule.NewTrace(request.GetExplain())
+		response.Nodes[i] = p.decideNode(node, f.nodes[i], t)
+		t.Finish(response.Nodes[i].GetDecision(), &verdictv1.Subject{Kind: "Node", Name: node.GetName(), Cluster: namespace})
+	}
+	if p.through == throughMachine {
+		wanted := p.machineLabels()
+		for i, machine := range request.GetMachines() {
+			t := rule.NewTrace(request.GetExplain())
+			answer := p.label(machine.GetLabels(), wanted, f.machines[i], t)
+			t.Finish(answer.GetDecision(), &verdictv1.Subject{Kind: "Machine", Namespace: namespace, Name: machine.GetName()})
+			response.Machines = append(response.Machines, answer)
+		}
+	}
+	return response, nil
+}
+
+func (p Policy) decideNode(node *verdictv1.Node, pool pool, t *rule.Trace) *verdictv1.LabelDecision {
+	if t.Check("a Machine names the node", pool.machine != "", "machine", pool.machine) {
+		answer := p.label(node.GetLabels(), p.labels, pool, t)
+		if len(answer.GetSetLabels()) > 0 && t.Check("the policy labels through Machines", p.through == throughMachine, "through", p.through) {
+			return only(rule.None(reasonThroughMachine, "HyperShift copies the label from Machine %s", pool.machine))
+		}
+		return answer
+	}
+	nodePool, karpenter := node.GetLabels()[karpenterLabel]
+	if t.Check("Karpenter made the node", karpenter, karpenterLabel, nodePool) {
+		return only(rule.None(reasonKarpenterNode, "Karpenter's pool %s has no Machines", nodePool))
+	}
+	// Cluster API links the Machine a few seconds after the Node registers.
+	return only(rule.Wait(retryAfter, reasonMachineNotLinked, "no Machine names node %s yet", node.GetName()))
+}
+
+// label decides for a Node or a Machine whose pool is known.
+func (p Policy) label(labels map[string]string, wanted []setting.Pair, pool pool, t *rule.Trace) *verdictv1.LabelDecision {
+	hasSet := t.Check("a MachineSet selects the Machine", pool.set != "", "machine set", pool.set)
+	inPlace := hasSet && t.Check("a MachineSet upgrades in place", pool.inPlaceSet != "", "in-place set", pool.inPlaceSet)
+	present, missing := compare(labels, wanted, t)
+
+	switch {
+	case !hasSet && len(present) > 0:
+		// Never removed: the set may only be missing from the caller's cache.
+		return only(rule.None(reasonStaleLabel, "no MachineSet selects Machine %s, yet the label is there", pool.machine))
+	case !hasSet:
+		return only(rule.None(reasonNoMachineSet, "no MachineSet selects Machine %s", pool.machine))
+	case inPlace && len(present) > 0 && p.removeStale:
+		d := rule.Apply(reasonStaleLabelRemoved, "MachineSet %s upgrades in place, so the label goes", pool.inPlaceSet)
+		return &verdictv1.LabelDecision{Decision: d, RemoveLabels: present}
+	case inPlace && len(present) > 0:
+		return only(rule.None(reasonStaleLabel, "MachineSet %s upgrades in place, yet the label is there", pool.inPlaceSet))
+	case inPlace:
+		return only(rule.None(reasonInPlacePool, "MachineSet %s upgrades in place", pool.inPlaceSet))
+	case len(missing) == 0:
+		return only(rule.None(reasonAlreadyLabelled, "MachineSet %s replaces its nodes, and the label is there", pool.set))
+	default:
+		d := rule.Apply(reasonReplacePool, "MachineSet %s replaces its nodes", pool.set)
+		return &verdictv1.LabelDecision{Decision: d, SetLabels: missing}
+	}
+}
+
+// compare splits the wanted labels into the keys that have their value and the rest.
+func compare(labels map[string]string, wanted []setting.Pair, t *rule.Trace) (present []string, missing []*verdictv1.KeyValue) {
+	for _, label := range wanted {
+		value, ok := labels[label.Key]
+		if t.Check("the label is there", ok && value == label.Value, "label", label.Key, "value", value, "wanted", label.Value) {
+			present = append(present, label.Key)
+		} else {
+			missing = append(missing, &verdictv1.KeyValue{Key: label.Key, Value: label.Value})
+		}
+	}
+	return present, missing
+}
+
+func only(d *verdictv1.Decision) *verdictv1.LabelDecision {
+	return &verdictv1.LabelDecision{Decision: d}
+}

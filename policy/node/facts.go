@@ -1,0 +1,76 @@
+package node
+
+import (
+	"fmt"
+	"slices"
+
+	verdictv1 "github.com/operator-verdict/verdict/gen/verdict/v1"
+	"github.com/operator-verdict/verdict/internal/contract"
+)
+
+// pool is what the rule needs to know about where a Node or Machine belongs. Where
+// several names qualify it holds the lowest, so that the order of a list is no fact.
+type pool struct {
+	machine    string // empty if no Machine names the node
+	set        string // empty if no MachineSet selects it
+	inPlaceSet string // empty if none of its sets upgrades in place
+}
+
+func (p *pool) join(other pool) {
+	p.machine, p.set, p.inPlaceSet = lowest(p.machine, other.machine), lowest(p.set, other.set), lowest(p.inPlaceSet, other.inPlaceSet)
+}
+
+func lowest(a, b string) string {
+	if a == "" || b != "" && b < a {
+		return b
+	}
+	return a
+}
+
+// facts has the pool of each node and Machine, in the request's order.
+type facts struct{ nodes, machines []pool }
+
+func readFacts(request *verdictv1.DecideNodeLabelsRequest) (facts, error) {
+	var v contract.Violations
+	if len(request.GetNodes()) == 0 && len(request.GetMachines()) == 0 {
+		v.Addf("nodes", "name at least one node or Machine")
+	}
+	requireNames(&v, "nodes", request.GetNodes())
+	requireNames(&v, "machines", request.GetMachines())
+	requireNames(&v, "machine_sets", request.GetMachineSets())
+	sets := newSetIndex(request.GetMachineSets(), &v)
+	if err := v.Err(); err != nil {
+		return facts{}, err
+	}
+
+	f := facts{nodes: make([]pool, len(request.GetNodes())), machines: make([]pool, len(request.GetMachines()))}
+	byNode := make(map[string]pool, len(request.GetMachines()))
+	for i, machine := range request.GetMachines() {
+		f.machines[i] = sets.poolOf(machine)
+		if sets.comparisons > maxComparisons {
+			v.Addf("machine_sets", "matching them takes more than the limit of %d comparisons; send fewer Machines in a call", maxComparisons)
+			return facts{}, v.Err()
+		}
+		joined := byNode[machine.GetNodeName()]
+		joined.join(f.machines[i])
+		byNode[machine.GetNodeName()] = joined
+	}
+	for i, node := range request.GetNodes() {
+		f.nodes[i] = byNode[node.GetName()]
+	}
+	return f, nil
+}
+
+func requireNames[T interface{ GetName() string }](v *contract.Violations, field string, items []T) {
+	for i, item := range items {
+		if item.GetName() == "" {
+			v.Addf(fmt.Sprintf("%s[%d].name", field, i), "is required")
+		}
+	}
+}
+
+// upgradesInPlace reads the annotations that HyperShift sets, even to nothing, on in-place pools only.
+func upgradesInPlace(set *verdictv1.MachineSet) bool {
+	return slices.Contains(set.GetAnnotationKeys(), "hypershift.openshift.io/nodePoolTargetConfigVersion") ||
+		slices.Contains(set.GetAnnotationKeys(), "hypershift.openshift.io/nodePoolCurrentConfigVersion")
+}

@@ -1,0 +1,83 @@
+// Package node decides which nodes get the label that runs the global pull secret
+// syncer. The syncer rewrites the kubelet's pull secret, which is safe only in
+// pools that replace their nodes.
+package node
+
+import (
+	"errors"
+	"fmt"
+
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	verdictv1 "github.com/operator-verdict/verdict/gen/verdict/v1"
+	"github.com/operator-verdict/verdict/policy/internal/rule"
+	"github.com/operator-verdict/verdict/policy/internal/setting"
+)
+
+// Policy is the rule with its settings. Start from Default.
+type Policy struct {
+	labels      []setting.Pair
+	removeStale bool
+	through     string
+}
+
+// Default returns the rule under its default settings.
+func Default() Policy { return settings.Default() }
+
+// Rule registers the decision with package policy. Programs have no use for it.
+func Rule() rule.Rule {
+	return rule.Definition[Policy, *verdictv1.DecideNodeLabelsRequest, *verdictv1.DecideNodeLabelsResponse]{
+		Settings: settings, Validate: Policy.validate, Decide: Policy.Decide,
+	}
+}
+
+const (
+	throughNode    = "node"
+	throughMachine = "machine"
+	// HyperShift copies a Machine's labels with this prefix to its Node, without the prefix.
+	machineLabelPrefix = "managed.hypershift.openshift.io."
+)
+
+var settings = setting.Table[Policy]{
+	setting.New("labels", setting.Pairs(checkLabel), []setting.Pair{{Key: "hypershift.openshift.io/nodepool-globalps-enabled", Value: "true"}},
+		func(p *Policy) *[]setting.Pair { return &p.labels },
+		"The labels for nodes of replace pools. The map is taken whole, so repeat the default to keep it."),
+	setting.New("removeStale", setting.Boolean(), false,
+		func(p *Policy) *bool { return &p.removeStale },
+		"Whether to remove those labels from nodes of in-place pools."),
+	setting.New("through", setting.Choice(throughNode, throughMachine), throughNode,
+		func(p *Policy) *string { return &p.through },
+		"node labels the Node. machine labels its Machine, before it has a node, for HyperShift to copy."),
+}
+
+func checkLabel(label setting.Pair) error {
+	if problems := validation.IsQualifiedName(label.Key); len(problems) > 0 {
+		return fmt.Errorf("%q is not a label key: %s", label.Key, problems[0])
+	}
+	if problems := validation.IsValidLabelValue(label.Value); len(problems) > 0 {
+		return fmt.Errorf("%q is not a label value: %s", label.Value, problems[0])
+	}
+	return nil
+}
+
+func (p Policy) validate() error {
+	if len(p.labels) == 0 {
+		return errors.New("labels is empty; name at least one")
+	}
+	if p.through == throughMachine {
+		for _, label := range p.machineLabels() {
+			if err := checkLabel(label); err != nil {
+				return fmt.Errorf("with the prefix for Machines, %w", err)
+			}
+		}
+	}
+	return nil
+}
+
+func (p Policy) machineLabels() []setting.Pair {
+	prefixed := make([]setting.Pair, len(p.labels))
+	for i, label := range p.labels {
+		prefixed[i] = setting.Pair{Key: machineLabelPrefix + label.Key, Value: label.Value}
+	}
+	return prefixed
+}

@@ -1,0 +1,99 @@
+package release
+
+import (
+	verdictv1 "github.com/operator-verdict/verdict/gen/verdict/v1"
+	"github.com/operator-verdict/verdict/policy/internal/rule"
+)
+
+const (
+	reasonAlreadyOnUpgrade rule.Reason = "AlreadyOnUpgrade"
+	reasonCompleted        rule.Reason = "CompletedRelease"
+	reasonFirstInstall     rule.Reason = "FirstInstall"
+	reasonDesired          rule.Reason = "DesiredRelease"
+	reasonNoHistory        rule.Reason = "NoReleaseHistory"
+)
+
+const (
+	stateCompleted = "Completed"
+	statePartial   = "Partial"
+)
+
+// unpinned takes image and version from one entry of the control plane's history.
+func (p Policy) unpinned(current *verdictv1.Release, controlPlane *verdictv1.ControlPlane, t *rule.Trace) outcome {
+	status := controlPlane.GetVersionStatus()
+	if p.history == historyControlPlane {
+		status = controlPlane.GetControlPlaneVersion()
+	}
+	history, desired := status.GetHistory(), status.GetDesired()
+	newest, completed, partial := first(history, ""), latestCompleted(history), first(history, statePartial)
+
+	take := func(version, image string, reason rule.Reason, why string) outcome {
+		if image == "" {
+			// An older entry would move the nodes back, and an empty image would erase theirs.
+			return outcome{decision: rule.Wait(retryAfter, reasonNoHistory, "the entry for %q in status.%s has no image yet", version, p.history)}
+		}
+		chosen := &verdictv1.Release{Version: version, Image: image}
+		return outcome{settle(current, chosen, reason, why, t), chosen, unpinnedConditions()}
+	}
+
+	switch {
+	case t.Check("the class already runs the upgrade in progress",
+		newest.GetState() == statePartial && current.GetImage() != "" && newest.GetImage() == current.GetImage(),
+		"history", p.history, "newest state", newest.GetState(), "newest image", newest.GetImage(), "class image", current.GetImage()):
+		// Going back to the completed release would replace its nodes twice.
+		return take(newest.GetVersion(), newest.GetImage(), reasonAlreadyOnUpgrade, "which is still rolling out and whose image it already has")
+	case t.Check("a release has completed", completed != nil, "latest completed", completed.GetVersion()):
+		return take(completed.GetVersion(), completed.GetImage(), reasonCompleted, "the last release that the control plane completed")
+	case t.Check("a first release is being installed", partial != nil, "first partial", partial.GetVersion()):
+		return take(partial.GetVersion(), partial.GetImage(), reasonFirstInstall, "which the control plane is installing with none completed")
+	case t.Check("the class is new and a release is desired", current.GetImage() == "" && desired.GetImage() != "",
+		"class image", current.GetImage(), "desired image", desired.GetImage()):
+		return take(desired.GetVersion(), desired.GetImage(), reasonDesired, "the desired release, as it has none and the history is empty")
+	default:
+		return outcome{decision: rule.Wait(retryAfter, reasonNoHistory, "the control plane's status.%s has no Completed or Partial entry yet", p.history)}
+	}
+}
+
+// hold says whether user data and AMI terms must stay: they replace nodes too.
+func (p Policy) hold(controlPlane *verdictv1.ControlPlane, response *verdictv1.DecideReleaseResponse, d *verdictv1.Decision, t *rule.Trace) {
+	status := controlPlane.GetControlPlaneVersion()
+	desired, completed := status.GetDesired().GetImage(), first(status.GetHistory(), stateCompleted)
+	age := controlPlane.GetUpgradeAge().AsDuration()
+
+	switch {
+	case !t.Check("the control plane is upgrading", desired != "" && completed != nil && completed.GetImage() != desired,
+		"desired image", desired, "completed image", completed.GetImage()):
+	case t.Check("the upgrade is too old to hold for", age >= p.holdLimit, "age", age.String(), "limit", p.holdLimit.String()):
+		response.HoldExpired = true
+		d.Message += "; the hold on node configuration has ended, as the upgrade is over " + formatDuration(p.holdLimit) + " old"
+	default:
+		response.HoldNodeConfiguration = true
+		d.Message += "; node configuration is held while the control plane upgrades"
+	}
+}
+
+// first returns the first entry in a state, or in any if state is empty.
+func first(history []*verdictv1.HistoryEntry, state string) *verdictv1.HistoryEntry {
+	for _, entry := range history {
+		if state == "" || entry.GetState() == state {
+			return entry
+		}
+	}
+	return nil
+}
+
+// latestCompleted prefers an entry with a time, and on a tie the earlier position.
+func latestCompleted(history []*verdictv1.HistoryEntry) *verdictv1.HistoryEntry {
+	var latest *verdictv1.HistoryEntry
+	for _, entry := range history {
+		if entry.GetState() == stateCompleted && (latest == nil || completedLater(entry, latest)) {
+			latest = entry
+		}
+	}
+	return latest
+}
+
+func completedLater(a, b *verdictv1.HistoryEntry) bool {
+	at, bt := a.GetCompletionTime(), b.GetCompletionTime()
+	return at != nil && (bt == nil || at.AsTime().After(bt.AsTime()))
+}

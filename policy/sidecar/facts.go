@@ -1,0 +1,127 @@
+package sidecar
+
+import (
+	"fmt"
+	"slices"
+
+	verdictv1 "github.com/operator-verdict/verdict/gen/verdict/v1"
+	"github.com/operator-verdict/verdict/internal/contract"
+	"github.com/operator-verdict/verdict/internal/platform"
+)
+
+// facts is a valid request with its versions parsed.
+type facts struct {
+	*verdictv1.DecideSidecarRequest
+	server kubeVersion
+	// oldestKubelet is the server's version if no kubelet is known to be older.
+	oldestKubelet    kubeVersion
+	cloud, apiserver bool
+	csi              bool
+}
+
+func readFacts(request *verdictv1.DecideSidecarRequest) (facts, error) {
+	f := facts{
+		DecideSidecarRequest: request,
+		cloud:                len(request.GetTokens()) == 0 || slices.Contains(request.GetTokens(), verdictv1.Token_TOKEN_CLOUD),
+		apiserver:            slices.Contains(request.GetTokens(), verdictv1.Token_TOKEN_APISERVER),
+		csi:                  request.GetProfile() == verdictv1.SidecarProfile_SIDECAR_PROFILE_CSI,
+	}
+	var v contract.Violations
+	f.readVersions(&v)
+	f.checkMinter(&v)
+	f.checkEnums(&v)
+	f.checkWorkload(&v)
+	return f, v.Err()
+}
+
+func (f *facts) readVersions(v *contract.Violations) {
+	const notAVersion = "%q is not a version; write it like 1.33.2"
+	var ok bool
+	if f.server, ok = parseKubeVersion(f.GetKubeVersion()); !ok {
+		v.Addf("kube_version", notAVersion, f.GetKubeVersion())
+	}
+	f.oldestKubelet = f.server
+	for i, text := range f.GetKubeletVersions() {
+		if kubelet, ok := parseKubeVersion(text); !ok {
+			v.Addf(fmt.Sprintf("kubelet_versions[%d]", i), notAVersion, text)
+		} else if kubelet.before(f.oldestKubelet) {
+			f.oldestKubelet = kubelet
+		}
+	}
+}
+
+func (f *facts) checkMinter(v *contract.Violations) {
+	v.Require("platform", f.GetPlatform())
+	if known, misspelt := platform.Misspelt(f.GetPlatform()); misspelt {
+		v.Addf("platform", "write %q as %q", f.GetPlatform(), known)
+	}
+	v.Require("image", f.GetImage())
+	v.Require("service_account.namespace", f.GetServiceAccount().GetNamespace())
+	v.Require("service_account.name", f.GetServiceAccount().GetName())
+	if f.apiserver && f.csi {
+		v.Addf("tokens", "the csi profile has the cloud token only")
+	} else if f.apiserver && f.GetIssuerUrl() == "" {
+		v.Addf("issuer_url", "is required for the apiserver token, as its audience")
+	}
+	if volume := f.GetKubeconfigVolume(); volume == cloudToken.volume || volume == apiserverToken.volume {
+		v.Addf("kubeconfig_volume", "%q is the name of a token volume", volume)
+	}
+}
+
+// checkEnums refuses a newer client's value. To read it as unspecified would
+// answer a question that was not asked.
+func (f *facts) checkEnums(v *contract.Violations) {
+	const unknown = "%d is not a value that this server knows"
+	for i, token := range f.GetTokens() {
+		if token != verdictv1.Token_TOKEN_CLOUD && token != verdictv1.Token_TOKEN_APISERVER {
+			v.Addf(fmt.Sprintf("tokens[%d]", i), "must be TOKEN_CLOUD or TOKEN_APISERVER")
+		}
+	}
+	if _, ok := verdictv1.FeatureGate_name[int32(f.GetSidecarGate())]; !ok {
+		v.Addf("sidecar_gate", unknown, f.GetSidecarGate())
+	}
+	if _, ok := verdictv1.SidecarMode_name[int32(f.GetMode())]; !ok {
+		v.Addf("mode", unknown, f.GetMode())
+	}
+	if _, ok := verdictv1.SidecarProfile_name[int32(f.GetProfile())]; !ok {
+		v.Addf("profile", unknown, f.GetProfile())
+	}
+}
+
+func (f *facts) checkWorkload(v *contract.Violations) {
+	if f.GetWorkload() != nil && f.reader() == nil {
+		v.Addf("workload.containers", "the pod has no container to read the token")
+	}
+	if f.GetKubeconfigSecret() != "" && !f.csi && f.GetWorkload().GetNamespace() == "" {
+		v.Addf("workload.namespace", "is required with a kubeconfig secret, which is read from there")
+	}
+}
+
+// reader is the container that reads the token: the first that is not a minter.
+func (f *facts) reader() *verdictv1.Container {
+	for _, container := range f.GetWorkload().GetContainers() {
+		if !f.isMinter(container.GetName()) {
+			return container
+		}
+	}
+	return nil
+}
+
+func (f *facts) isMinter(name string) bool {
+	if f.csi {
+		return name == csiMinterName
+	}
+	return name == cloudToken.minter || name == apiserverToken.minter
+}
+
+// firstInitReader names the first init container that mounts a volume. Minters do
+// not count, or two that mount each other's volume would swap places forever.
+func (f *facts) firstInitReader(volume string) string {
+	for _, container := range f.GetWorkload().GetInitContainers() {
+		mounts := slices.ContainsFunc(container.GetVolumeMounts(), func(m *verdictv1.VolumeMount) bool { return m.GetName() == volume })
+		if mounts && !f.isMinter(container.GetName()) {
+			return container.GetName()
+		}
+	}
+	return ""
+}

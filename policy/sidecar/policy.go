@@ -1,0 +1,86 @@
+// Package sidecar decides how the token minter goes into a pod. As an ordinary
+// container it races the container that reads the token. As a native sidecar
+// with a startup probe it cannot, but not every cluster runs those.
+package sidecar
+
+import (
+	"fmt"
+
+	"k8s.io/apimachinery/pkg/api/resource"
+
+	verdictv1 "github.com/operator-verdict/verdict/gen/verdict/v1"
+	"github.com/operator-verdict/verdict/internal/platform"
+	"github.com/operator-verdict/verdict/policy/internal/rule"
+	"github.com/operator-verdict/verdict/policy/internal/setting"
+)
+
+// Policy is the rule with its settings. Start from Default.
+type Policy struct {
+	mode                  string
+	minimumVersion        kubeVersion
+	probePeriodSeconds    int32
+	probeFailureThreshold int32
+	controlPlaneRequests  requests
+	csiRequests           requests
+	cloudPlatforms        []string
+}
+
+type requests struct{ cpu, memory string }
+
+// Default returns the rule under its default settings.
+func Default() Policy { return settings.Default() }
+
+// Rule registers the decision with package policy. Programs have no use for it.
+func Rule() rule.Rule {
+	return rule.Definition[Policy, *verdictv1.DecideSidecarRequest, *verdictv1.DecideSidecarResponse]{
+		Settings: settings, Decide: Policy.Decide,
+	}
+}
+
+const (
+	modeAuto      = "auto"
+	modeContainer = "container"
+)
+
+var settings = setting.Table[Policy]{
+	setting.New("mode", setting.Choice(modeAuto, modeContainer), modeAuto,
+		func(p *Policy) *string { return &p.mode },
+		"auto uses a native sidecar where the cluster runs one; container never does."),
+	setting.New("minimumVersion", minimumVersionType, nativeByDefault,
+		func(p *Policy) *kubeVersion { return &p.minimumVersion },
+		"The oldest Kubernetes version that gets a native sidecar. Above 1.29, a feature gate that is on no longer helps 1.28."),
+	setting.New("probe.periodSeconds", setting.Integer(1, 3600), 1,
+		func(p *Policy) *int32 { return &p.probePeriodSeconds },
+		"How often a native sidecar's startup probe looks for the token."),
+	setting.New("probe.failureThreshold", setting.Integer(1, 3600), 30,
+		func(p *Policy) *int32 { return &p.probeFailureThreshold },
+		"How many times it may fail before the kubelet restarts the minter."),
+	setting.New("requests.controlPlane.cpu", quantityType, "10m",
+		func(p *Policy) *string { return &p.controlPlaneRequests.cpu },
+		"The CPU request of a new minter in the control-plane profile."),
+	setting.New("requests.controlPlane.memory", quantityType, "30Mi",
+		func(p *Policy) *string { return &p.controlPlaneRequests.memory },
+		"The memory request of a new minter in the control-plane profile."),
+	setting.New("requests.csi.cpu", quantityType, "10m",
+		func(p *Policy) *string { return &p.csiRequests.cpu },
+		"The CPU request of a new minter in the csi profile."),
+	setting.New("requests.csi.memory", quantityType, "10Mi",
+		func(p *Policy) *string { return &p.csiRequests.memory },
+		"The memory request of a new minter in the csi profile."),
+	setting.New("cloudPlatforms", setting.Choices(platform.Known...), []string{"AWS", "Azure", "GCP"},
+		func(p *Policy) *[]string { return &p.cloudPlatforms },
+		"The platforms that get a cloud token. Azure is self-managed Azure."),
+}
+
+var minimumVersionType = setting.Text(`^[0-9]{1,4}\.[0-9]{1,4}$`, "1.29", func(text string) (kubeVersion, error) {
+	version, _ := parseKubeVersion(text)
+	if version.before(nativeByDefault) {
+		return version, fmt.Errorf("%s is below %s, the first version that runs native sidecars by default", version, nativeByDefault)
+	}
+	return version, nil
+}, kubeVersion.String)
+
+var quantityType = setting.Text(`^[0-9]{1,12}(\.[0-9]{1,3})?(m|k|[MGT]|[KMGT]i)?$`, "30Mi", func(text string) (string, error) {
+	quantity, err := resource.ParseQuantity(text)
+	return quantity.String(), err
+}, func(text string) string { return text })
