@@ -1,0 +1,71 @@
+// Package decisionlog writes and reads the decision log: one JSON line for each call.
+package decisionlog
+
+import (
+	"encoding/binary"
+	"encoding/hex"
+	"math/rand/v2"
+	"time"
+
+	"google.golang.org/genproto/googleapis/rpc/code"
+	"google.golang.org/grpc/status"
+	"google.golang.org/protobuf/proto"
+
+	"github.com/operator-verdict/verdict/internal/contract"
+)
+
+// formatVersion is in every line. A change that an older reader would misread
+// needs a new one, and the reader keeps reading all earlier ones.
+const formatVersion = "1"
+
+// Entry is one call. It has a Response or an Err.
+type Entry struct {
+	Time     time.Time
+	ID       string
+	Caller   string
+	Method   *contract.Method
+	Revision string
+	Request  contract.Request
+	Response contract.Response
+	Err      error
+}
+
+// NewID returns an id for a call. It needs to be unique, not secret.
+func NewID() string {
+	var id [12]byte
+	binary.BigEndian.PutUint64(id[:], rand.Uint64())  //nolint:gosec // See above.
+	binary.BigEndian.PutUint32(id[8:], rand.Uint32()) //nolint:gosec // See above.
+	return hex.EncodeToString(id[:])
+}
+
+// encoder keeps its buffers from one line to the next.
+type encoder struct{ line, wire []byte }
+
+// encode returns a line that is valid until the next call.
+func (c *encoder) encode(e *Entry) ([]byte, error) {
+	b := append(c.line[:0], `{"version":`+formatVersion+`,"time":"`...)
+	b = e.Time.UTC().AppendFormat(b, time.RFC3339Nano)
+	b = contract.AppendJSONString(append(b, `","id":`...), e.ID)
+	b = contract.AppendJSONString(append(b, `,"caller":`...), e.Caller)
+	b = contract.AppendJSONString(append(b, `,"method":`...), e.Method.Path)
+	b = contract.AppendJSONString(append(b, `,"revision":`...), e.Revision)
+
+	var err error
+	if c.wire, err = (proto.MarshalOptions{}).MarshalAppend(c.wire[:0], e.Request); err != nil {
+		return nil, err
+	}
+	b = e.Method.AppendRequestJSON(append(b, `,"request":`...), c.wire)
+
+	if e.Err != nil {
+		failure := status.Convert(e.Err).Proto()
+		b = contract.AppendJSONString(append(b, `,"error":{"code":`...), code.Code(failure.GetCode()).String())
+		b = append(contract.AppendJSONString(append(b, `,"message":`...), failure.GetMessage()), '}')
+	} else {
+		if c.wire, err = (proto.MarshalOptions{}).MarshalAppend(c.wire[:0], e.Response); err != nil {
+			return nil, err
+		}
+		b = e.Method.AppendResponseJSON(append(b, `,"response":`...), c.wire)
+	}
+	c.line = append(b, '}', '\n')
+	return c.line, nil
+}

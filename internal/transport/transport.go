@@ -1,0 +1,57 @@
+// Package transport holds what both ends of a connection must agree on.
+package transport
+
+import (
+	"net"
+	"net/netip"
+	"runtime"
+	"strings"
+	"time"
+
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/keepalive"
+
+	"github.com/operator-verdict/verdict/internal/contract"
+)
+
+const (
+	// WindowBytes is a fixed flow control window. Left to estimate one, each end
+	// sends a ping with nearly every small call.
+	WindowBytes = 1 << 20
+	// streamsPerConnection is above the default limit on calls in flight. A client
+	// queues what HTTP/2 refuses, and overload should be shed instead.
+	streamsPerConnection = 2048
+	maxHeaderBytes       = 32 << 10
+)
+
+// ServerOptions returns the server's settings for HTTP/2.
+func ServerOptions(maxConnectionAge time.Duration) []grpc.ServerOption {
+	return []grpc.ServerOption{
+		grpc.MaxRecvMsgSize(contract.MaxRequestBytes),
+		grpc.MaxSendMsgSize(contract.MaxResponseBytes),
+		grpc.MaxHeaderListSize(maxHeaderBytes),
+		grpc.MaxConcurrentStreams(streamsPerConnection),
+		grpc.StaticStreamWindowSize(WindowBytes),
+		grpc.StaticConnWindowSize(WindowBytes),
+		grpc.ConnectionTimeout(10 * time.Second),
+		// Workers keep their grown stacks. A new goroutine for each call would grow its own every time.
+		grpc.NumStreamWorkers(uint32(32 * runtime.GOMAXPROCS(0))), //nolint:gosec // Small and positive.
+		grpc.KeepaliveParams(keepalive.ServerParameters{
+			MaxConnectionAge:      maxConnectionAge,
+			MaxConnectionAgeGrace: 30 * time.Second,
+			Time:                  time.Minute,
+		}),
+		// No rate of pings is too high. Zero would mean gRPC's default of one in five minutes.
+		grpc.KeepaliveEnforcementPolicy(keepalive.EnforcementPolicy{MinTime: time.Nanosecond, PermitWithoutStream: true}),
+	}
+}
+
+// IsLoopback says whether a HOST:PORT can only be this machine.
+func IsLoopback(address string) bool {
+	host, _, err := net.SplitHostPort(address)
+	if err != nil {
+		return false
+	}
+	ip, err := netip.ParseAddr(host)
+	return err == nil && ip.IsLoopback() || strings.EqualFold(host, "localhost")
+}

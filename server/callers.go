@@ -1,0 +1,120 @@
+package server
+
+import (
+	"cmp"
+	"context"
+	"crypto/x509"
+	"slices"
+	"strings"
+	"time"
+
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/credentials"
+	"google.golang.org/grpc/metadata"
+	"google.golang.org/grpc/peer"
+	"google.golang.org/grpc/status"
+
+	"github.com/operator-verdict/verdict/internal/reload"
+	"github.com/operator-verdict/verdict/server/internal/token"
+)
+
+const (
+	anonymous = "anonymous"
+	// certificatePrefix keeps a CA from naming a certificate like a service account.
+	certificatePrefix = "cert:"
+)
+
+// callers says who is calling, and whether they may. A nil one admits everyone.
+type callers struct {
+	clientCA *reload.Value[reload.Authorities]
+	tokens   *token.Verifier
+	allow    allowList
+}
+
+func (s *Server) openCallers() (err error) {
+	config := s.config
+	if !config.authenticates() {
+		return nil
+	}
+	c := &callers{}
+	if c.allow, err = parseAllowList(config.Allow); err != nil {
+		return err
+	}
+	if config.TLSClientCA != "" {
+		if c.clientCA, err = reload.CA(config.TLSClientCA); err != nil {
+			return err
+		}
+		s.follow("client CA", c.clientCA.Poll)
+		s.metrics.followExpiry("client_ca", func() time.Time { return c.clientCA.Get().NotAfter })
+	}
+	if config.Tokens.Issuer != "" {
+		if c.tokens, err = token.NewVerifier(token.Config(config.Tokens), config.Logger); err != nil {
+			return err
+		}
+	}
+	s.callers = c
+	return nil
+}
+
+// admit returns the name of a caller that may ask for a decision.
+func (c *callers) admit(ctx context.Context, decision string) (string, error) {
+	if c == nil {
+		return anonymous, nil
+	}
+	name, err := c.identify(ctx)
+	if err != nil {
+		return "", err
+	}
+	if !c.allow.allows(name, decision) {
+		return "", status.Errorf(codes.PermissionDenied, "the allow list does not let %q use %s", name, cmp.Or(decision, "any decision"))
+	}
+	return name, nil
+}
+
+func (c *callers) identify(ctx context.Context) (string, error) {
+	if header := metadata.ValueFromIncomingContext(ctx, "authorization"); len(header) > 0 && c.tokens != nil {
+		scheme, bearer, _ := strings.Cut(header[0], " ")
+		if !strings.EqualFold(scheme, "Bearer") {
+			return "", status.Error(codes.Unauthenticated, `the authorization header must be "Bearer TOKEN"`)
+		}
+		return c.tokens.Verify(ctx, bearer)
+	}
+	if from, ok := peer.FromContext(ctx); ok && c.clientCA != nil {
+		if info, ok := from.AuthInfo.(credentials.TLSInfo); ok && len(info.State.VerifiedChains) > 0 {
+			return c.certificateName(info.State.VerifiedChains)
+		}
+	}
+	return "", status.Error(codes.Unauthenticated, "the caller must prove itself with "+c.accepted())
+}
+
+func (c *callers) accepted() string {
+	switch {
+	case c.tokens == nil:
+		return "a client certificate from a trusted CA"
+	case c.clientCA == nil:
+		return "a service account token"
+	default:
+		return "a service account token, or a client certificate from a trusted CA"
+	}
+}
+
+// certificateName checks again what may have changed since the handshake: a
+// connection outlives both the removal of a CA and a certificate's last second.
+func (c *callers) certificateName(chains [][]*x509.Certificate) (string, error) {
+	authorities, leaf := c.clientCA.Get(), chains[0][0]
+	if !slices.ContainsFunc(chains, func(chain []*x509.Certificate) bool { return authorities.Has(chain[len(chain)-1]) }) {
+		return "", status.Error(codes.Unauthenticated, "the client certificate's CA is no longer trusted")
+	}
+	switch {
+	case time.Now().After(leaf.NotAfter):
+		return "", status.Error(codes.Unauthenticated, "the client certificate has expired")
+	case len(leaf.URIs) > 0:
+		return certificatePrefix + leaf.URIs[0].String(), nil
+	case leaf.Subject.CommonName != "":
+		return certificatePrefix + leaf.Subject.CommonName, nil
+	case len(leaf.DNSNames) > 0:
+		return certificatePrefix + leaf.DNSNames[0], nil
+	default:
+		return "", status.Error(codes.Unauthenticated, "the client certificate has no URI, common name or DNS name")
+	}
+}

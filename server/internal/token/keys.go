@@ -1,0 +1,83 @@
+package token
+
+import (
+	"context"
+	"crypto"
+	"log/slog"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/coreos/go-oidc/v3/oidc"
+)
+
+const (
+	// refetchAfter is how long a key that the issuer has withdrawn stays trusted.
+	refetchAfter = 5 * time.Minute
+	// leastBetweenFetches keeps forged tokens from becoming load on the issuer,
+	// which oidc.RemoteKeySet asks again for each one.
+	leastBetweenFetches = 5 * time.Second
+)
+
+// keySet keeps the issuer's last known keys for as long as it is away.
+type keySet struct {
+	fetch  func() ([]crypto.PublicKey, error)
+	now    func() time.Time
+	logger *slog.Logger
+
+	current atomic.Pointer[fetched]
+
+	mu        sync.Mutex
+	lastTried time.Time
+}
+
+type fetched struct {
+	oidc.StaticKeySet
+	at time.Time
+}
+
+// ready says whether there are keys. It waits for the first ones only.
+func (k *keySet) ready() bool {
+	if keys := k.current.Load(); keys == nil {
+		k.refresh()
+	} else if k.now().Sub(keys.at) > refetchAfter && k.mu.TryLock() {
+		go func() {
+			defer k.mu.Unlock()
+			k.refreshLocked()
+		}()
+	}
+	return k.current.Load() != nil
+}
+
+// VerifySignature implements oidc.KeySet.
+func (k *keySet) VerifySignature(ctx context.Context, token string) ([]byte, error) {
+	keys := k.current.Load()
+	payload, err := keys.VerifySignature(ctx, token)
+	if err == nil {
+		return payload, nil
+	}
+	k.refresh() // The issuer may have a new key.
+	if newer := k.current.Load(); newer != keys {
+		return newer.VerifySignature(ctx, token)
+	}
+	return nil, err
+}
+
+func (k *keySet) refresh() {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	k.refreshLocked()
+}
+
+func (k *keySet) refreshLocked() {
+	if k.now().Sub(k.lastTried) < leastBetweenFetches {
+		return
+	}
+	keys, err := k.fetch()
+	k.lastTried = k.now()
+	if err != nil {
+		k.logger.Error("the token issuer's keys could not be fetched", "error", err.Error())
+		return
+	}
+	k.current.Store(&fetched{oidc.StaticKeySet{PublicKeys: keys}, k.lastTried})
+}

@@ -1,0 +1,99 @@
+// Package token checks projected service account tokens against their issuer's
+// keys, without asking the API server about any of them.
+package token
+
+import (
+	"context"
+	"log/slog"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/coreos/go-oidc/v3/oidc"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+
+	"github.com/operator-verdict/verdict/internal/contract"
+)
+
+// SubjectPrefix starts the name of every service account.
+const SubjectPrefix = "system:serviceaccount:"
+
+const (
+	// A signature costs several calls' worth of CPU, so its result is remembered.
+	rememberFor  = time.Minute
+	rememberMost = 20_000
+)
+
+// Config is described by server.Tokens.
+type Config struct{ Issuer, Audience, JWKSURL, CA, Credentials string }
+
+// Verifier is safe for concurrent use.
+type Verifier struct {
+	keys *keySet
+	oidc *oidc.IDTokenVerifier
+	now  func() time.Time
+
+	mu       sync.RWMutex
+	verified map[string]proof
+}
+
+type proof struct {
+	subject string
+	until   time.Time
+}
+
+// NewVerifier makes no request, so that the server starts while the issuer is away.
+func NewVerifier(config Config, logger *slog.Logger) (*Verifier, error) {
+	source, err := newSource(config)
+	if err != nil {
+		return nil, err
+	}
+	v := &Verifier{now: time.Now, verified: map[string]proof{}}
+	now := func() time.Time { return v.now() }
+	v.keys = &keySet{fetch: source.fetch, now: now, logger: logger}
+	v.oidc = oidc.NewVerifier(config.Issuer, v.keys, &oidc.Config{
+		ClientID:             config.Audience,
+		SupportedSigningAlgs: []string{oidc.RS256, oidc.ES256, oidc.ES384, oidc.ES512},
+		Now:                  now,
+	})
+	return v, nil
+}
+
+// Verify returns the service account that a token proves, or a gRPC status.
+func (v *Verifier) Verify(ctx context.Context, token string) (string, error) {
+	now := v.now()
+	v.mu.RLock()
+	known, ok := v.verified[token]
+	v.mu.RUnlock()
+	if ok && now.Before(known.until) {
+		return known.subject, nil
+	}
+
+	if !v.keys.ready() {
+		// Not the caller's fault, and another replica may have them.
+		return "", status.Error(codes.Unavailable, "the token issuer's keys could not be fetched; the server's log says why")
+	}
+	claims, err := v.oidc.Verify(ctx, token)
+	if err != nil {
+		return "", status.Error(codes.Unauthenticated, "the token is not accepted: "+contract.Clip(strings.TrimPrefix(err.Error(), "oidc: "), 300))
+	}
+	if !strings.HasPrefix(claims.Subject, SubjectPrefix) {
+		return "", status.Error(codes.Unauthenticated, "the token is not a service account's")
+	}
+	until := now.Add(rememberFor)
+	if claims.Expiry.Before(until) {
+		until = claims.Expiry
+	}
+	v.remember(token, proof{claims.Subject, until})
+	return claims.Subject, nil
+}
+
+func (v *Verifier) remember(token string, p proof) {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	if len(v.verified) >= rememberMost {
+		clear(v.verified) // Mostly rotated tokens. Those in use come back at the cost of one signature.
+	}
+	v.verified[token] = p
+}

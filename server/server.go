@@ -1,0 +1,144 @@
+// Package server serves the decisions over gRPC, with TLS, callers, limits, health,
+// metrics and the decision log. It has no state beyond its files, so replicas need
+// not know of each other.
+package server
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"time"
+
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/health"
+	"google.golang.org/protobuf/proto"
+
+	"github.com/operator-verdict/verdict/internal/build"
+	"github.com/operator-verdict/verdict/internal/reload"
+	"github.com/operator-verdict/verdict/internal/transport"
+	"github.com/operator-verdict/verdict/policy"
+)
+
+// Server is one replica. New opens it, and Serve runs it and closes it.
+type Server struct {
+	config  Config
+	metrics *metrics
+	engine  *policy.Engine
+	decide  func(proto.Message) (proto.Message, error)
+	callers *callers
+	log     *decisionLog
+	health  *health.Server
+	grpc    *grpc.Server
+
+	listener, metricsListener net.Listener
+	// chores run on a timer while the server does, mostly to reload files.
+	chores []func()
+	// streamsEnded is closed to end the health watches, which never end by themselves.
+	streamsEnded chan struct{}
+}
+
+// New reads the files that config names and starts to listen.
+func New(config Config) (*Server, error) {
+	s := &Server{config: config.withDefaults(), metrics: newMetrics(), health: health.NewServer(), streamsEnded: make(chan struct{})}
+	for _, step := range []func() error{s.config.validate, s.openPolicy, s.openCallers, s.openGRPC} {
+		if err := step(); err != nil {
+			return nil, configError{err}
+		}
+	}
+	// The log comes last, so that a second server started by mistake leaves the first one's alone.
+	for _, step := range []func() error{s.listen, s.openDecisionLog} {
+		if err := step(); err != nil {
+			s.closeListeners()
+			return nil, err
+		}
+	}
+	return s, nil
+}
+
+func (s *Server) listen() (err error) {
+	var config net.ListenConfig
+	if s.listener, err = config.Listen(context.Background(), "tcp", s.config.Listen); err == nil && s.config.MetricsListen != "" {
+		s.metricsListener, err = config.Listen(context.Background(), "tcp", s.config.MetricsListen)
+	}
+	return err
+}
+
+func (s *Server) closeListeners() {
+	for _, listener := range []net.Listener{s.listener, s.metricsListener} {
+		if listener != nil {
+			_ = listener.Close()
+		}
+	}
+}
+
+// Addr returns the gRPC address, with the port that was chosen for port 0.
+func (s *Server) Addr() string { return s.listener.Addr().String() }
+
+// MetricsAddr returns the HTTP address, or "" if there is none.
+func (s *Server) MetricsAddr() string {
+	if s.metricsListener == nil {
+		return ""
+	}
+	return s.metricsListener.Addr().String()
+}
+
+// Serve answers until ctx ends. It then reports not serving, finishes its calls,
+// and returns within the shutdown delay and timeout, and two seconds for the log.
+func (s *Server) Serve(ctx context.Context) error {
+	failed := make(chan error, 2)
+	go func() { failed <- s.grpc.Serve(s.listener) }()
+	if s.metricsListener != nil {
+		web := &http.Server{Handler: s.httpHandler(), ReadHeaderTimeout: 5 * time.Second, WriteTimeout: 30 * time.Second, IdleTimeout: 2 * time.Minute}
+		go func() { failed <- web.Serve(s.metricsListener) }()
+		defer func() { _ = web.Close() }()
+	}
+	s.announce()
+
+	choresCtx, stopChores := context.WithCancel(ctx)
+	defer stopChores()
+	go reload.Every(choresCtx, func() {
+		for _, chore := range s.chores {
+			chore()
+		}
+	})
+
+	var err error
+	select {
+	case <-ctx.Done():
+	case err = <-failed:
+		err = fmt.Errorf("serving: %w", err)
+	}
+	s.drain()
+	err = errors.Join(err, s.log.close())
+	s.config.Logger.Info("stopped")
+	return err
+}
+
+func (s *Server) announce() {
+	c, p := s.config, s.engine.Policy()
+	c.Logger.Info("serving", "address", s.Addr(), "metrics", s.MetricsAddr(), "tls", c.TLSCert != "",
+		"revision", p.Revision(), "serial", p.Serial(), "version", build.Version())
+	if !c.authenticates() && !transport.IsLoopback(c.Listen) {
+		c.Logger.Warn("callers are not asked to prove themselves: whoever reaches the address gets answers")
+	}
+}
+
+func (s *Server) drain() {
+	s.config.Logger.Info("stopping", "delay", s.config.ShutdownDelay.String())
+	s.health.Shutdown()
+	time.Sleep(s.config.ShutdownDelay)
+
+	const forWatchersToHear = 200 * time.Millisecond
+	time.AfterFunc(forWatchersToHear, func() { close(s.streamsEnded) })
+	finished := make(chan struct{})
+	go func() { s.grpc.GracefulStop(); close(finished) }()
+	select {
+	case <-finished:
+	case <-time.After(s.config.ShutdownTimeout):
+		s.config.Logger.Warn("cutting off the calls that have not finished", "timeout", s.config.ShutdownTimeout.String())
+		// Not waited for: Stop itself waits for a connection that is still in its handshake.
+		go s.grpc.Stop()
+	}
+}
