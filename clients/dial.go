@@ -1,0 +1,134 @@
+// Package clients connects an operator to verdict, and says what to do when that
+// fails: hold. An outage can delay a change, and never makes a wrong one.
+//
+// Each decision has a package below this one. Its Request turns objects into a
+// request, its Apply checks the answer and turns it into a Change, its Decide does
+// both around the call, and its Reconciler does that on every relevant event.
+//
+// They take any grpc.ClientConnInterface: a Conn from Dial, or a policy.Engine.
+package clients
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"go.opentelemetry.io/contrib/instrumentation/google.golang.org/grpc/otelgrpc"
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/backoff"
+	"google.golang.org/grpc/keepalive"
+
+	"github.com/operator-verdict/verdict/clients/internal/metrics"
+	"github.com/operator-verdict/verdict/internal/contract"
+	"github.com/operator-verdict/verdict/internal/fault"
+	"github.com/operator-verdict/verdict/internal/transport"
+)
+
+// Every rule is pure, so a retry is always safe. It goes to the next replica.
+const serviceConfig = `{
+	"loadBalancingConfig": [{"round_robin": {}}],
+	"methodConfig": [{"name": [{}], "retryPolicy": {"maxAttempts": 4, "retryableStatusCodes": ["UNAVAILABLE"],
+		"initialBackoff": "0.02s", "maxBackoff": "0.2s", "backoffMultiplier": 2}}]
+}`
+
+// Conn is a connection to every replica of the service. It is safe for concurrent
+// use. Share one within a process, so that all calls agree on the latest policy.
+type Conn struct {
+	name     string
+	grpc     *grpc.ClientConn
+	remote   grpc.ClientConnInterface
+	fallback grpc.ClientConnInterface
+	timeout  time.Duration
+	policies *policyMemory
+}
+
+var _ grpc.ClientConnInterface = (*Conn)(nil)
+
+// Dial does not wait for the service, so an operator starts without it. The target
+// is HOST:PORT, dns:///HOST:PORT or dns://DNS-SERVER/HOST:PORT. Any host but a
+// loopback one needs TLS or WithInsecure.
+func Dial(target string, opts ...Option) (*Conn, error) {
+	o := options{timeout: 2 * time.Second, serialMemory: 5 * time.Minute}
+	for _, opt := range opts {
+		opt(&o)
+	}
+	if o.timeout <= 0 {
+		o.err = errors.New("the timeout must be above zero")
+	}
+	to, targetErr := parseTarget(target)
+	if err := errors.Join(o.err, targetErr); err != nil {
+		return nil, err
+	}
+	creds, err := newCredentials(to, o)
+	if err != nil {
+		return nil, err
+	}
+
+	metrics.Register()
+	conn, err := grpc.NewClient(scheme+":///"+to.address(), append(creds.dialOptions(),
+		grpc.WithResolvers(&lookup{target: to, credentials: creds, loopbackOnly: !o.tls && !o.insecure}),
+		grpc.WithDefaultServiceConfig(serviceConfig),
+		grpc.WithConnectParams(grpc.ConnectParams{
+			Backoff:           backoff.Config{BaseDelay: 100 * time.Millisecond, Multiplier: 1.6, Jitter: 0.2, MaxDelay: 2 * time.Second},
+			MinConnectTimeout: 3 * time.Second,
+		}),
+		// Ten seconds is the least that gRPC allows. A replica that hangs is dropped after twelve.
+		grpc.WithKeepaliveParams(keepalive.ClientParameters{Time: 10 * time.Second, Timeout: 2 * time.Second, PermitWithoutStream: true}),
+		grpc.WithIdleTimeout(0),
+		grpc.WithNoProxy(),
+		grpc.WithStaticStreamWindowSize(transport.WindowBytes),
+		grpc.WithStaticConnWindowSize(transport.WindowBytes),
+		grpc.WithDefaultCallOptions(
+			grpc.MaxCallSendMsgSize(contract.MaxRequestBytes), grpc.MaxCallRecvMsgSize(contract.MaxResponseBytes),
+			grpc.MaxRetryRPCBufferSize(2*contract.MaxRequestBytes)),
+		grpc.WithChainUnaryInterceptor(metrics.GRPC.UnaryClientInterceptor()),
+		grpc.WithStatsHandler(otelgrpc.NewClientHandler()),
+	)...)
+	if err != nil {
+		return nil, fmt.Errorf("connecting to %s: %w", target, err)
+	}
+	conn.Connect()
+
+	c := &Conn{
+		name: "verdict at " + to.address(), grpc: conn, remote: contract.WithLabels(conn, o.labels),
+		timeout: o.timeout, policies: &policyMemory{span: o.serialMemory, now: time.Now},
+	}
+	if o.fallback != nil {
+		c.fallback = contract.WithLabels(o.fallback, o.labels)
+	}
+	return c, nil
+}
+
+// Invoke implements grpc.ClientConnInterface. Its errors are of this package's classes.
+func (c *Conn) Invoke(ctx context.Context, method string, args, reply any, opts ...grpc.CallOption) error {
+	callCtx, cancel := context.WithTimeout(ctx, c.timeout)
+	defer cancel()
+	err := fault.Classify(c.name, c.remote.Invoke(callCtx, method, args, reply, opts...))
+	response, isDecision := reply.(contract.Response)
+	switch {
+	case !isDecision:
+		return err
+	case err == nil:
+		return c.policies.accept(response.GetPolicy())
+	case c.fallback == nil || !errors.Is(err, ErrUnavailable) || ctx.Err() != nil:
+		return err
+	}
+
+	if err := c.fallback.Invoke(ctx, method, args, reply); err != nil {
+		return fault.Classify("the fallback for "+c.name, err)
+	}
+	if own, last := response.GetPolicy().GetRevision(), c.policies.lastRevision(); last != "" && own != last {
+		return fault.New(ErrStalePolicy, err, "%v, and the fallback's policy %s is not the service's %s", err, own, last)
+	}
+	metrics.Fallbacks.Inc()
+	return nil
+}
+
+// NewStream implements grpc.ClientConnInterface, for health watches. No decision streams.
+func (c *Conn) NewStream(ctx context.Context, desc *grpc.StreamDesc, method string, opts ...grpc.CallOption) (grpc.ClientStream, error) {
+	return c.grpc.NewStream(ctx, desc, method, opts...)
+}
+
+// Close ends the connections and the lookups.
+func (c *Conn) Close() error { return c.grpc.Close() }

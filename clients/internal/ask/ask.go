@@ -1,0 +1,70 @@
+// Package ask makes a decision's call, and checks what every answer must satisfy.
+package ask
+
+import (
+	"context"
+	"regexp"
+	"slices"
+
+	"github.com/go-logr/logr"
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/metadata"
+
+	"github.com/operator-verdict/verdict/clients/internal/metrics"
+	verdictv1 "github.com/operator-verdict/verdict/gen/verdict/v1"
+	"github.com/operator-verdict/verdict/internal/contract"
+	"github.com/operator-verdict/verdict/internal/fault"
+)
+
+// Call fills response, and returns the call's id in the decision log, if it has one.
+func Call(ctx context.Context, conn grpc.ClientConnInterface, request contract.Request, response contract.Response) (id string, err error) {
+	method := contract.For(request)
+	var header metadata.MD
+	err = conn.Invoke(ctx, method.Path, request, response, grpc.Header(&header))
+	if ids := header.Get(contract.IDHeader); len(ids) > 0 {
+		id = ids[0]
+	}
+	logger := logr.FromContextOrDiscard(ctx).V(1)
+	if err != nil {
+		err = fault.Classify("verdict", err)
+		logger.Info("No decision", "decision", method.Decision, "decisionID", id, "error", err.Error())
+		return id, err
+	}
+	logger.Info("Decided", "decision", method.Decision, "decisionID", id, "revision", response.GetPolicy().GetRevision())
+	return id, nil
+}
+
+var (
+	knownActions = []verdictv1.Action{
+		verdictv1.Action_ACTION_APPLY, verdictv1.Action_ACTION_NONE, verdictv1.Action_ACTION_WAIT, verdictv1.Action_ACTION_REJECT,
+	}
+	reasonPattern = regexp.MustCompile(`^[A-Z][A-Za-z0-9]{0,63}$`)
+)
+
+// Check refuses a decision that is about another object or that this build does not
+// understand. writes says whether the answer holds anything to write.
+func Check(d *verdictv1.Decision, asked *verdictv1.Subject, writes bool) error {
+	got := d.GetSubject()
+	switch {
+	case !slices.Contains(knownActions, d.GetAction()):
+		return fault.BadAnswer("its action %s is not one that this client knows", d.GetAction())
+	case got.GetKind() != asked.GetKind() || got.GetNamespace() != asked.GetNamespace() || got.GetName() != asked.GetName() || got.GetCluster() != asked.GetCluster():
+		return fault.BadAnswer("it is about %q, not %q", describe(got), describe(asked))
+	case !reasonPattern.MatchString(d.GetReason()):
+		return fault.BadAnswer("its reason %q is not a CamelCase word", contract.Clip(d.GetReason(), 80))
+	case writes != (d.GetAction() == verdictv1.Action_ACTION_APPLY):
+		return fault.BadAnswer("its action %s does not go with its result", contract.ActionName(d.GetAction()))
+	default:
+		return nil
+	}
+}
+
+func describe(s *verdictv1.Subject) string {
+	return s.GetKind() + " " + s.GetCluster() + s.GetNamespace() + "/" + s.GetName()
+}
+
+// Count records a decision that passed its checks.
+func Count(decision string, d *verdictv1.Decision) {
+	metrics.Register()
+	metrics.Decisions.WithLabelValues(decision, contract.ActionName(d.GetAction()), d.GetReason()).Inc()
+}

@@ -1,0 +1,108 @@
+package loop
+
+import (
+	"context"
+	"reflect"
+	"strings"
+	"time"
+
+	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/client-go/util/workqueue"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/cluster"
+	"sigs.k8s.io/controller-runtime/pkg/controller"
+	"sigs.k8s.io/controller-runtime/pkg/event"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+	"sigs.k8s.io/controller-runtime/pkg/source"
+
+	"github.com/operator-verdict/verdict/clients/internal/metrics"
+	"github.com/operator-verdict/verdict/internal/kinds"
+	"github.com/operator-verdict/verdict/internal/object"
+)
+
+// Start adds the loop to a manager, as a controller with these sources.
+func (l *Loop) Start(mgr manager.Manager, sources ...source.Source) error {
+	metrics.Register()
+	metrics.Holding.WithLabelValues(l.Decision)
+	metrics.Differing.WithLabelValues(l.Decision)
+	c, err := controller.New("verdict-"+l.Decision, mgr, controller.Options{
+		Reconciler: l,
+		// One object's slow write must not hold up another's.
+		MaxConcurrentReconciles: 4,
+		RateLimiter:             workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](50*time.Millisecond, 10*time.Second),
+		// A process may serve several guests, each with a controller of this name.
+		SkipNameValidation: new(true),
+	})
+	for _, s := range sources {
+		if err == nil {
+			err = c.Watch(s)
+		}
+	}
+	return err
+}
+
+// Keys says which keys an object concerns. For an update it is asked about the old object and the new.
+type Keys func(ctx context.Context, o client.Object) ([]client.ObjectKey, error)
+
+// Itself is the Keys of an object that is its own key.
+func Itself(_ context.Context, o client.Object) ([]client.ObjectKey, error) {
+	return []client.ObjectKey{client.ObjectKeyFromObject(o)}, nil
+}
+
+// KeysOf returns each object's own key. It takes the result of a List.
+func KeysOf(objects []client.Object, err error) ([]client.ObjectKey, error) {
+	keys := make([]client.ObjectKey, len(objects))
+	for i, o := range objects {
+		keys[i] = client.ObjectKeyFromObject(o)
+	}
+	return keys, err
+}
+
+// Watch follows a kind in a cluster's cache, in one namespace unless that is empty.
+// An update counts only if it changes the object's labels or a field of the View:
+// most are heartbeats and progress reports.
+func Watch[View any](in cluster.Cluster, kind kinds.Served, namespace string, keys Keys) source.Source {
+	enqueue := handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, o client.Object) []reconcile.Request {
+		found, err := keys(ctx, o)
+		if err != nil {
+			log.FromContext(ctx).Error(err, "Could not tell what an event concerns; the resync will make up for it", "object", object.Name(o))
+		}
+		requests := make([]reconcile.Request, len(found))
+		for i, key := range found {
+			requests[i].NamespacedName = key
+		}
+		return requests
+	})
+	inNamespace := predicate.NewPredicateFuncs(func(o client.Object) bool { return namespace == "" || o.GetNamespace() == namespace })
+	return source.Kind(in.GetCache(), kind.New(), enqueue, inNamespace, predicate.Funcs{UpdateFunc: changes[View]})
+}
+
+func changes[View any](e event.UpdateEvent) bool {
+	before, after := e.ObjectOld, e.ObjectNew
+	if !equality.Semantic.DeepEqual(before.GetLabels(), after.GetLabels()) || before.GetUID() != after.GetUID() {
+		return true
+	}
+	var zero View
+	if _, onlyLabels := any(zero).(OnlyLabels); onlyLabels {
+		return false
+	}
+	a, aErr := object.Read[View](before)
+	b, bErr := object.Read[View](after)
+	return aErr != nil || bErr != nil || !reflect.DeepEqual(a, b)
+}
+
+// OnlyLabels is the View of a kind of which nothing else is read.
+type OnlyLabels struct{}
+
+// Index adds an index to a cluster's cache, unless another reconciler has already.
+func Index(in cluster.Cluster, kind kinds.Served, name string, values client.IndexerFunc) error {
+	err := in.GetFieldIndexer().IndexField(context.Background(), kind.New(), name, values)
+	if err != nil && strings.Contains(err.Error(), "indexer conflict") {
+		return nil
+	}
+	return err
+}

@@ -1,0 +1,124 @@
+// Package node asks which nodes of a guest cluster get the global pull secret
+// syncer's label, and writes the answer.
+package node
+
+import (
+	"errors"
+	"maps"
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	verdictv1 "github.com/operator-verdict/verdict/gen/verdict/v1"
+	"github.com/operator-verdict/verdict/internal/fault"
+	"github.com/operator-verdict/verdict/internal/object"
+)
+
+// Facts is the objects that the decision is made from, typed or unstructured.
+type Facts struct {
+	// Namespace is the guest's control plane namespace. Machines and MachineSets of
+	// any other are ignored, since node names repeat across guests.
+	Namespace string
+	// ControlPlane is the guest's HostedControlPlane, for its labels. It may be nil.
+	ControlPlane client.Object
+	Nodes        []client.Object
+	// Machines must include all that name one of the Nodes.
+	Machines []client.Object
+	// MachineSets must include all that may select one of the Machines.
+	MachineSets []client.Object
+}
+
+type machineView struct {
+	Status struct {
+		NodeRef struct {
+			Name string `json:"name"`
+		} `json:"nodeRef"`
+	} `json:"status"`
+}
+
+type setView struct {
+	Metadata struct {
+		Annotations map[string]string `json:"annotations"`
+	} `json:"metadata"`
+	Spec struct {
+		Selector metav1.LabelSelector `json:"selector"`
+	} `json:"spec"`
+}
+
+// Request turns the facts into a request.
+//
+// If some objects are malformed it returns an error that names each, together with
+// a request for the rest. That leaves out every Node and Machine that a malformed
+// MachineSet might select: the set could be the one that forbids the label.
+func Request(facts Facts) (*verdictv1.DecideNodeLabelsRequest, error) {
+	if facts.Namespace == "" && slices.ContainsFunc(facts.Machines, func(m client.Object) bool { return m.GetNamespace() != "" }) {
+		return nil, fault.BadInput("the facts have Machines and no control plane namespace")
+	}
+	request := &verdictv1.DecideNodeLabelsRequest{ControlPlaneNamespace: facts.Namespace}
+	if !object.Absent(facts.ControlPlane) {
+		request.Labels = facts.ControlPlane.GetLabels()
+	}
+	doubtful, setsErr := addSets(request, facts)
+	withheld, machinesErr := addMachines(request, facts, doubtful)
+	request.Machines = slices.DeleteFunc(request.Machines, func(m *verdictv1.Machine) bool { return withheld[m.GetNodeName()] })
+	for _, node := range facts.Nodes {
+		if !withheld[node.GetName()] {
+			request.Nodes = append(request.Nodes, &verdictv1.Node{Name: node.GetName(), Labels: node.GetLabels()})
+		}
+	}
+	return request, errors.Join(setsErr, machinesErr)
+}
+
+// addSets returns, for each malformed set, the labels that any Machine of it would have.
+func addSets(request *verdictv1.DecideNodeLabelsRequest, facts Facts) (doubtful []labels.ValidatedSetSelector, err error) {
+	for _, o := range facts.MachineSets {
+		if o.GetNamespace() != facts.Namespace {
+			continue
+		}
+		view, readErr := object.Read[setView](o)
+		selector := view.Spec.Selector
+		if readErr != nil {
+			doubtful, err = append(doubtful, nil), errors.Join(err, readErr)
+			continue
+		}
+		if _, invalid := metav1.LabelSelectorAsSelector(&metav1.LabelSelector{MatchExpressions: selector.MatchExpressions}); invalid != nil {
+			doubtful = append(doubtful, selector.MatchLabels)
+			err = errors.Join(err, object.Blame(o, fault.BadInput("spec.selector.matchExpressions: %v; the nodes that it may select are left undecided", invalid)))
+			continue
+		}
+		set := &verdictv1.MachineSet{
+			Name:           o.GetName(),
+			Selector:       &verdictv1.LabelSelector{MatchLabels: selector.MatchLabels},
+			AnnotationKeys: slices.Sorted(maps.Keys(view.Metadata.Annotations)),
+		}
+		for _, e := range selector.MatchExpressions {
+			set.Selector.MatchExpressions = append(set.Selector.MatchExpressions, &verdictv1.LabelRequirement{Key: e.Key, Operator: string(e.Operator), Values: e.Values})
+		}
+		request.MachineSets = append(request.MachineSets, set)
+	}
+	return doubtful, err
+}
+
+// addMachines returns the names of the nodes whose Machines it left out.
+func addMachines(request *verdictv1.DecideNodeLabelsRequest, facts Facts, doubtful []labels.ValidatedSetSelector) (withheld map[string]bool, err error) {
+	withheld = map[string]bool{}
+	for _, o := range facts.Machines {
+		if o.GetNamespace() != facts.Namespace {
+			continue
+		}
+		view, readErr := object.Read[machineView](o)
+		machine := &verdictv1.Machine{Name: o.GetName(), Labels: o.GetLabels(), NodeName: view.Status.NodeRef.Name}
+		mayBeSelected := func(s labels.ValidatedSetSelector) bool { return s.Matches(labels.Set(machine.GetLabels())) }
+		switch {
+		case readErr != nil:
+			err = errors.Join(err, readErr)
+		case !slices.ContainsFunc(doubtful, mayBeSelected):
+			request.Machines = append(request.Machines, machine)
+		case machine.GetNodeName() != "":
+			withheld[machine.GetNodeName()] = true
+		}
+	}
+	return withheld, err
+}

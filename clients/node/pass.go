@@ -1,0 +1,81 @@
+package node
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/operator-verdict/verdict/clients/internal/loop"
+)
+
+func (c *reconciler) pass(ctx context.Context, key client.ObjectKey) (loop.Target, []loop.Step, error) {
+	facts, err := c.read(ctx, key)
+	var regarding loop.Target
+	switch {
+	case err != nil || len(facts.Nodes)+len(facts.Machines) == 0:
+		return regarding, nil, err
+	case len(facts.Nodes) > 0:
+		regarding = loop.Target{Object: facts.Nodes[0], Cluster: c.Guest}
+	default:
+		regarding = loop.Target{Object: facts.Machines[0], Cluster: c.Management}
+	}
+
+	changes, err := Decide(ctx, c.Conn, facts)
+	steps := make([]loop.Step, len(changes))
+	for i, change := range changes {
+		steps[i] = loop.Step{Change: change, Cluster: c.Guest}
+		if change.Decision.GetSubject().GetKind() == "Machine" {
+			steps[i].Cluster = c.Management
+		}
+	}
+	return regarding, steps, err
+}
+
+// read gathers the objects of one key through the indexes, whatever the size of the cluster.
+func (c *reconciler) read(ctx context.Context, key client.ObjectKey) (facts Facts, err error) {
+	facts.Namespace = c.Namespace
+	if facts.Nodes, facts.Machines, err = c.subjects(ctx, key); err != nil {
+		return facts, err
+	}
+	var wanted []string
+	for _, machine := range facts.Machines {
+		wanted = append(wanted, marks(machine.GetLabels())...)
+	}
+	slices.Sort(wanted)
+	for _, mark := range slices.Compact(wanted) {
+		sets, err := c.list(ctx, c.sets, byMark, mark)
+		if err != nil {
+			return facts, err
+		}
+		facts.MachineSets = append(facts.MachineSets, sets...)
+	}
+	if c.controlPlanes != nil {
+		controlPlanes, err := c.controlPlanes.List(ctx, c.Management.GetCache(), client.InNamespace(c.Namespace))
+		if err != nil || len(controlPlanes) == 0 {
+			return facts, err
+		}
+		facts.ControlPlane = slices.MinFunc(controlPlanes, func(a, b client.Object) int { return strings.Compare(a.GetName(), b.GetName()) })
+	}
+	return facts, nil
+}
+
+func (c *reconciler) subjects(ctx context.Context, key client.ObjectKey) (nodes, machines []client.Object, err error) {
+	if key.Namespace != "" {
+		machine, err := c.machines.Get(ctx, c.Management.GetCache(), key)
+		if machine == nil || nodeOf(machine) != "" {
+			return nil, nil, err // Once it has a node, the node's key covers it.
+		}
+		return nil, []client.Object{machine}, nil
+	}
+	node, err := c.nodes.Get(ctx, c.Guest.GetCache(), key)
+	if err != nil {
+		return nil, nil, err
+	}
+	if node != nil {
+		nodes = []client.Object{node}
+	}
+	machines, err = c.list(ctx, c.machines, byNode, key.Name)
+	return nodes, machines, err
+}

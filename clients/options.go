@@ -1,0 +1,87 @@
+package clients
+
+import (
+	"errors"
+	"maps"
+	"time"
+
+	"google.golang.org/grpc"
+)
+
+// An Option changes how Dial connects.
+type Option func(*options)
+
+type options struct {
+	tls, insecure                        bool
+	caFile, certFile, keyFile, tokenFile string
+	serverName                           string
+	labels                               map[string]string
+	timeout, serialMemory                time.Duration
+	fallback                             grpc.ClientConnInterface
+	err                                  error
+}
+
+// WithCA connects over TLS and trusts the CAs in a file, which is read again when it changes.
+func WithCA(file string) Option {
+	return func(o *options) { o.tls, o.caFile = true, o.required("WithCA", file) }
+}
+
+// WithSystemCAs connects over TLS and trusts the system's CAs.
+func WithSystemCAs() Option { return func(o *options) { o.tls = true } }
+
+// WithServerName expects this name in the server's certificate, instead of the target's host.
+func WithServerName(name string) Option { return func(o *options) { o.tls, o.serverName = true, name } }
+
+// WithClientCertificate proves the caller with a certificate. When its files change,
+// calls move to new connections that use the new pair.
+func WithClientCertificate(certFile, keyFile string) Option {
+	return func(o *options) {
+		o.tls, o.certFile, o.keyFile = true, o.required("WithClientCertificate", certFile), o.required("WithClientCertificate", keyFile)
+	}
+}
+
+// WithToken proves the caller with the projected service account token in a file,
+// which is read again when it changes. It implies TLS, even on loopback.
+func WithToken(file string) Option {
+	return func(o *options) { o.tls, o.tokenFile = true, o.required("WithToken", file) }
+}
+
+// WithInsecure allows plain text to an address that is not loopback. Whoever is on
+// the path can then choose the answers.
+func WithInsecure() Option { return func(o *options) { o.insecure = true } }
+
+// WithLabels puts the caller's own labels over those of each request, for the
+// policy's overrides to select.
+func WithLabels(labels map[string]string) Option {
+	return func(o *options) { o.labels = maps.Clone(labels) }
+}
+
+// WithTimeout bounds each call with its retries. The default is two seconds.
+func WithTimeout(timeout time.Duration) Option { return func(o *options) { o.timeout = timeout } }
+
+// WithSerialMemory sets how long after seeing a policy's serial the connection
+// refuses answers with a lower one. It should exceed the time that a change takes
+// to reach every replica, and is how long a rollback to an old file waits. The
+// default is five minutes, and zero turns the check off.
+func WithSerialMemory(memory time.Duration) Option {
+	return func(o *options) { o.serialMemory = memory }
+}
+
+// WithFallback answers from an engine while the service is unavailable, instead of
+// holding. Give it the fleet's policy, as policy.NewEngine(p): its answers are
+// refused if their revision is not the last one that the service gave.
+func WithFallback(engine grpc.ClientConnInterface) Option {
+	return func(o *options) {
+		if o.fallback = engine; engine == nil {
+			o.err = errors.New("WithFallback needs an engine")
+		}
+	}
+}
+
+// required keeps an unset variable from silently turning a protection off.
+func (o *options) required(option, file string) string {
+	if file == "" {
+		o.err = errors.New(option + " needs the name of a file")
+	}
+	return file
+}

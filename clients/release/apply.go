@@ -1,0 +1,129 @@
+package release
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"google.golang.org/grpc"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/operator-verdict/verdict/clients"
+	"github.com/operator-verdict/verdict/clients/internal/ask"
+	verdictv1 "github.com/operator-verdict/verdict/gen/verdict/v1"
+	"github.com/operator-verdict/verdict/internal/object"
+)
+
+// Answer is the change to a node class, and what else the operator needs to know.
+type Answer struct {
+	// Change is to be written to the guest cluster.
+	clients.Change
+	// Release is the one to build user data and choose AMIs from. It is nil while the class has none.
+	Release *verdictv1.Release
+	// HoldNodeConfiguration says that Hold will keep an EC2NodeClass's user data and AMI terms.
+	HoldNodeConfiguration bool
+	// NodeClaims has the answer for each NodeClaim of the class among the facts.
+	NodeClaims []*verdictv1.NodeClaimDecision
+}
+
+// Decide asks about a node class.
+func Decide(ctx context.Context, conn grpc.ClientConnInterface, facts Facts) (Answer, error) {
+	request, err := Request(ctx, facts)
+	if err != nil {
+		return Answer{}, err
+	}
+	response := &verdictv1.DecideReleaseResponse{}
+	id, err := ask.Call(ctx, conn, request, response)
+	if err != nil {
+		return Answer{}, object.Blame(facts.NodeClass, err)
+	}
+	answer, err := Apply(facts, request, response)
+	answer.ID = id
+	return answer, err
+}
+
+// Apply checks a response against its request, and returns what it does to the node class.
+func Apply(facts Facts, request *verdictv1.DecideReleaseRequest, response *verdictv1.DecideReleaseResponse) (Answer, error) {
+	if err := check(request, response); err != nil {
+		return Answer{}, err
+	}
+	view, err := object.Read[classView](facts.NodeClass)
+	if err != nil {
+		return Answer{}, err
+	}
+	after, err := object.Edit(facts.NodeClass, func(class object.Fields) error {
+		if response.GetDecision().GetAction() == verdictv1.Action_ACTION_APPLY {
+			setRelease(object.Make(class, "status"), response.GetRelease())
+		}
+		for _, condition := range response.GetConditions() {
+			if !view.has(condition) {
+				setCondition(object.Make(class, "status"), condition, view.Metadata.Generation)
+			}
+		}
+		return nil
+	})
+	return Answer{
+		Change:                clients.Change{Decision: response.GetDecision(), Policy: response.GetPolicy(), Before: facts.NodeClass, After: after},
+		Release:               response.GetRelease(),
+		HoldNodeConfiguration: response.GetHoldNodeConfiguration(),
+		NodeClaims:            response.GetNodeClaims(),
+	}, err
+}
+
+// Hold copies the userData and amiSelectorTerms of the stored EC2NodeClass over
+// those of the one that the operator is about to write, if the answer says to hold
+// them and the stored one has both. It says whether they are held. Stored may be nil.
+func (a Answer) Hold(desired, stored client.Object) (bool, error) {
+	if !a.HoldNodeConfiguration || object.Absent(stored) {
+		return false, nil
+	}
+	fields, err := object.Copy(stored)
+	spec := object.At(fields, "spec")
+	if userData, _ := spec["userData"].(string); err != nil || userData == "" || len(object.Items(spec, "amiSelectorTerms")) == 0 {
+		return false, err
+	}
+	held, err := object.Edit(desired, func(class object.Fields) error {
+		for _, key := range []string{"userData", "amiSelectorTerms"} {
+			object.Make(class, "spec")[key] = spec[key]
+		}
+		return nil
+	})
+	if held != nil {
+		object.Overwrite(desired, held)
+	}
+	return err == nil, err
+}
+
+func setRelease(status object.Fields, release *verdictv1.Release) {
+	status["releaseImage"] = release.GetImage()
+	if status["version"] = release.GetVersion(); release.GetVersion() == "" {
+		delete(status, "version") // The CRD refuses an empty one.
+	}
+}
+
+// has leaves the wording of a True condition alone. Beside an operator that words
+// it otherwise, that would be a difference to report, or to fight over, for nothing.
+func (c classView) has(want *verdictv1.Condition) bool {
+	return slices.ContainsFunc(c.Status.Conditions, func(have conditionView) bool {
+		return have.Type == want.GetType() && have.Status == want.GetStatus() && have.Reason == want.GetReason() &&
+			(have.Status == "True" || have.Message == want.GetMessage()) &&
+			(c.Metadata.Generation == 0 || have.ObservedGeneration == c.Metadata.Generation)
+	})
+}
+
+func setCondition(status object.Fields, want *verdictv1.Condition, generation int64) {
+	conditions := object.Items(status, "conditions")
+	i := slices.IndexFunc(conditions, func(c object.Fields) bool { return c["type"] == want.GetType() })
+	if i < 0 {
+		i, conditions = len(conditions), append(conditions, object.Fields{"type": want.GetType()})
+	}
+	c := conditions[i]
+	if c["status"] != want.GetStatus() || c["lastTransitionTime"] == nil {
+		c["lastTransitionTime"] = time.Now().UTC().Format(time.RFC3339)
+	}
+	c["status"], c["reason"], c["message"] = want.GetStatus(), want.GetReason(), want.GetMessage()
+	if generation > 0 {
+		c["observedGeneration"] = generation
+	}
+	status["conditions"] = object.List(conditions)
+}

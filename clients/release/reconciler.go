@@ -1,0 +1,125 @@
+package release
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"google.golang.org/grpc"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/cluster"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+
+	"github.com/operator-verdict/verdict/clients/internal/loop"
+	verdictv1 "github.com/operator-verdict/verdict/gen/verdict/v1"
+	"github.com/operator-verdict/verdict/internal/fault"
+	"github.com/operator-verdict/verdict/internal/kinds"
+)
+
+// Reconciler keeps the release and the conditions in the status of one guest
+// cluster's node classes. Its ForClass and ForNodeClaim also work without
+// SetupWithManager, for an operator that keeps its own loop.
+type Reconciler struct {
+	Conn grpc.ClientConnInterface
+	// Management has the HostedControlPlane and Guest the node classes. Each is the
+	// manager, or was added to it.
+	Management, Guest cluster.Cluster
+	// Namespace is the guest's control plane namespace in Management.
+	Namespace string
+	// Graph resolves pins. It may be nil if no class is pinned.
+	Graph *Graph
+
+	// WatchOnly logs and counts differences, and writes nothing, not even Events.
+	WatchOnly bool
+	// Resync is how often a quiet class is asked about again, plus up to half. The default is three minutes.
+	Resync time.Duration
+}
+
+// SetupWithManager adds the controller with its watches.
+func (r Reconciler) SetupWithManager(mgr manager.Manager) error {
+	classes, controlPlanes, err := r.kinds()
+	if err != nil {
+		return err
+	}
+	everyClass := func(ctx context.Context, _ client.Object) ([]client.ObjectKey, error) {
+		return loop.KeysOf(classes.List(ctx, r.Guest.GetCache()))
+	}
+	l := &loop.Loop{Decision: "release", WatchOnly: r.WatchOnly, Resync: r.Resync, Pass: r.pass}
+	return l.Start(mgr,
+		loop.Watch[classView](r.Guest, classes, "", loop.Itself),
+		loop.Watch[controlPlaneView](r.Management, controlPlanes, r.Namespace, everyClass),
+	)
+}
+
+// ForClass answers for the node class of a name, from the clusters' caches, and writes nothing.
+func (r Reconciler) ForClass(ctx context.Context, name string) (Answer, error) {
+	return r.answer(ctx, name, nil)
+}
+
+// ForNodeClaim says which release a NodeClaim uses and whether it will be replaced, and writes nothing.
+func (r Reconciler) ForNodeClaim(ctx context.Context, nodeClaim client.Object) (*verdictv1.NodeClaimDecision, error) {
+	class, err := ClassOf(nodeClaim)
+	if err != nil {
+		return nil, err
+	}
+	answer, err := r.answer(ctx, class, []client.Object{nodeClaim})
+	if err != nil {
+		return nil, err
+	}
+	return answer.NodeClaims[0], nil
+}
+
+func (r Reconciler) answer(ctx context.Context, class string, claims []client.Object) (Answer, error) {
+	facts, err := r.read(ctx, class)
+	if err != nil {
+		return Answer{}, err
+	}
+	if facts.NodeClass == nil {
+		return Answer{}, fault.BadInput("there is no OpenshiftEC2NodeClass %s", class)
+	}
+	facts.NodeClaims = claims
+	return Decide(ctx, r.Conn, facts)
+}
+
+func (r Reconciler) pass(ctx context.Context, key client.ObjectKey) (loop.Target, []loop.Step, error) {
+	facts, err := r.read(ctx, key.Name)
+	regarding := loop.Target{Object: facts.NodeClass, Cluster: r.Guest}
+	if err != nil || facts.NodeClass == nil {
+		return regarding, nil, err
+	}
+	answer, err := Decide(ctx, r.Conn, facts)
+	if err != nil {
+		return regarding, nil, err
+	}
+	intent := fmt.Sprint(answer.Release.GetVersion(), " ", answer.Release.GetImage(), " ", facts.NodeClass.GetGeneration())
+	return regarding, []loop.Step{{Change: answer.Change, Cluster: r.Guest, Intent: intent}}, nil
+}
+
+func (r Reconciler) read(ctx context.Context, class string) (Facts, error) {
+	facts := Facts{Graph: r.Graph}
+	classes, controlPlanes, err := r.kinds()
+	if err != nil {
+		return facts, err
+	}
+	if facts.NodeClass, err = classes.Get(ctx, r.Guest.GetCache(), client.ObjectKey{Name: class}); facts.NodeClass == nil {
+		return facts, err
+	}
+	found, err := controlPlanes.List(ctx, r.Management.GetCache(), client.InNamespace(r.Namespace))
+	if len(found) > 1 {
+		return facts, fault.BadInput("namespace %s has %d HostedControlPlanes, and a guest has one", r.Namespace, len(found))
+	} else if len(found) == 1 {
+		facts.ControlPlane = found[0]
+	}
+	return facts, err
+}
+
+func (r Reconciler) kinds() (classes, controlPlanes kinds.Served, err error) {
+	if r.Conn == nil || r.Management == nil || r.Guest == nil || r.Namespace == "" {
+		return classes, controlPlanes, errors.New("release.Reconciler needs Conn, Management, Guest and Namespace")
+	}
+	if classes, err = kinds.NodeClass.In(r.Guest.GetClient()); err == nil {
+		controlPlanes, err = kinds.HostedControlPlane.In(r.Management.GetClient())
+	}
+	return classes, controlPlanes, err
+}

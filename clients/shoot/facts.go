@@ -1,0 +1,128 @@
+// Package shoot asks whether a Gardener Shoot needs another reconcile, and writes the answer.
+package shoot
+
+import (
+	"slices"
+
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	verdictv1 "github.com/operator-verdict/verdict/gen/verdict/v1"
+	"github.com/operator-verdict/verdict/internal/fault"
+	"github.com/operator-verdict/verdict/internal/object"
+)
+
+const operationAnnotation = "gardener.cloud/operation"
+
+// Facts is the objects that the decision is made from, typed or unstructured.
+type Facts struct {
+	Shoot client.Object
+	// Worker is the one that WorkerKey names, or nil if there is none.
+	Worker client.Object
+	// Seed is the caller's seed. If nil, a Shoot of any seed is taken.
+	Seed *string
+}
+
+// WorkerKey names a Shoot's Worker in its seed cluster. The namespace is empty for
+// a Shoot that has not been reconciled yet, and so has none.
+func WorkerKey(shoot client.Object) (client.ObjectKey, error) {
+	s, err := object.Read[shootView](shoot)
+	key := client.ObjectKey{Namespace: s.Status.TechnicalID, Name: shoot.GetName()}
+	if slices.ContainsFunc(s.Spec.Provider.Workers, func(p poolView) bool { return p.ControlPlane != nil }) {
+		key.Namespace = "kube-system" // The Shoot hosts its own control plane.
+	}
+	return key, err
+}
+
+// Request turns the facts into a request.
+func Request(facts Facts) (*verdictv1.DecideShootRequest, error) {
+	if object.Absent(facts.Shoot) {
+		return nil, fault.BadInput("the facts have no Shoot")
+	}
+	s, err := object.Read[shootView](facts.Shoot)
+	if err != nil {
+		return nil, err
+	}
+	request := &verdictv1.DecideShootRequest{Labels: facts.Shoot.GetLabels(), Shoot: s.proto(facts.Shoot), Seed: facts.Seed}
+	if !object.Absent(facts.Worker) {
+		w, err := object.Read[workerView](facts.Worker)
+		if err != nil {
+			return nil, err
+		}
+		request.Worker = &verdictv1.Worker{}
+		if hashes := w.Status.InPlaceUpdates.Hashes; hashes != nil {
+			request.Worker.PoolHashes = &verdictv1.PoolHashes{Hashes: hashes}
+		}
+	}
+	return request, nil
+}
+
+func (s shootView) proto(o client.Object) *verdictv1.Shoot {
+	pending, rotations := s.Status.InPlaceUpdates.Pending, s.Status.Credentials.Rotation
+	shoot := &verdictv1.Shoot{
+		Namespace:                 o.GetNamespace(),
+		Name:                      o.GetName(),
+		Deleting:                  !s.Metadata.DeletionTimestamp.IsZero(),
+		SeedName:                  s.Spec.SeedName,
+		Generation:                s.Metadata.Generation,
+		ObservedGeneration:        s.Status.ObservedGeneration,
+		LastOperationState:        s.Status.LastOperation.State,
+		Operation:                 s.Metadata.Annotations.Operation,
+		Kubernetes:                s.Spec.Kubernetes.proto(),
+		PendingManualPools:        pending.Manual,
+		PendingAutoPools:          pending.Auto,
+		CaRotation:                rotations.CA.proto(),
+		ServiceAccountKeyRotation: rotations.ServiceAccountKey.proto(),
+	}
+	for _, pool := range s.Spec.Provider.Workers {
+		shoot.Pools = append(shoot.Pools, &verdictv1.WorkerPool{
+			Name: pool.Name, UpdateStrategy: pool.UpdateStrategy,
+			MachineImageVersion: pool.Machine.Image.Version, Kubernetes: pool.Kubernetes.proto(),
+		})
+	}
+	return shoot
+}
+
+func (k kubernetesView) proto() *verdictv1.KubernetesSettings {
+	if k.Version == nil && k.Kubelet == nil {
+		return nil
+	}
+	settings := &verdictv1.KubernetesSettings{Version: k.Version}
+	if kubelet := k.Kubelet; kubelet != nil {
+		settings.Kubelet = &verdictv1.Kubelet{
+			KubeReserved: kubelet.KubeReserved.proto(), SystemReserved: kubelet.SystemReserved.proto(),
+			EvictionHard: kubelet.EvictionHard.proto(), CpuManagerPolicy: kubelet.CPUManagerPolicy,
+		}
+	}
+	return settings
+}
+
+func (r *reservedView) proto() *verdictv1.ReservedResources {
+	if r == nil {
+		return nil
+	}
+	return &verdictv1.ReservedResources{
+		Cpu: (*string)(r.CPU), Memory: (*string)(r.Memory), Pid: (*string)(r.PID), EphemeralStorage: (*string)(r.EphemeralStorage),
+	}
+}
+
+func (e *evictionView) proto() *verdictv1.EvictionThresholds {
+	if e == nil {
+		return nil
+	}
+	return &verdictv1.EvictionThresholds{
+		ImageFsAvailable: e.ImageFSAvailable, ImageFsInodesFree: e.ImageFSInodesFree, MemoryAvailable: e.MemoryAvailable,
+		NodeFsAvailable: e.NodeFSAvailable, NodeFsInodesFree: e.NodeFSInodesFree,
+	}
+}
+
+func (r *rotationView) proto() *verdictv1.Rotation {
+	if r == nil {
+		return nil
+	}
+	rotation := &verdictv1.Rotation{Phase: r.Phase, LastInitiationTime: r.LastInitiationTime.Proto()}
+	for _, rollout := range r.PendingRollouts {
+		rotation.PendingRollouts = append(rotation.PendingRollouts,
+			&verdictv1.PendingRollout{Name: rollout.Name, LastInitiationTime: rollout.LastInitiationTime.Proto()})
+	}
+	return rotation
+}

@@ -1,0 +1,155 @@
+package sidecar
+
+import (
+	"maps"
+	"path"
+	"reflect"
+	"slices"
+
+	verdictv1 "github.com/operator-verdict/verdict/gen/verdict/v1"
+	"github.com/operator-verdict/verdict/internal/object"
+)
+
+const (
+	containers     = "containers"
+	initContainers = "initContainers"
+	volumes        = "volumes"
+	volumeMounts   = "volumeMounts"
+)
+
+var listFor = map[verdictv1.Placement]string{
+	verdictv1.Placement_PLACEMENT_CONTAINER:      containers,
+	verdictv1.Placement_PLACEMENT_NATIVE_SIDECAR: initContainers,
+	verdictv1.Placement_PLACEMENT_INIT_CONTAINER: initContainers,
+}
+
+// inject puts one minter into a pod spec. Doing it again changes nothing.
+func inject(pod object.Fields, m *verdictv1.Minter) {
+	list := listFor[m.GetPlacement()]
+	container := find(pod, list, m.GetName())
+	for _, other := range []string{containers, initContainers} {
+		if moved := find(pod, other, m.GetName()); moved != nil && other != list {
+			remove(pod, other, m.GetName())
+			if container == nil {
+				container = moved
+			}
+		}
+	}
+	if container == nil {
+		container = newContainer(m)
+	}
+	update(container, m)
+	place(pod, list, container, m.GetBeforeInitContainer())
+
+	if volume := m.GetTokenVolume(); volume != nil {
+		if find(pod, volumes, volume.GetName()) == nil {
+			add(pod, volumes, object.Fields{"name": volume.GetName(), "emptyDir": object.Fields{"medium": "Memory"}})
+		}
+		if reader := find(pod, containers, volume.GetContainer()); reader != nil && mountAt(reader, volume.GetMountPath()) == nil {
+			add(reader, volumeMounts, object.Fields{"name": volume.GetName(), "mountPath": volume.GetMountPath()})
+		}
+	}
+}
+
+// newContainer has the fields that an administrator may tune afterwards.
+func newContainer(m *verdictv1.Minter) object.Fields {
+	container := object.Fields{"name": m.GetName()}
+	for _, request := range m.GetRequests() {
+		object.Make(container, "resources", "requests")[request.GetKey()] = request.GetValue()
+	}
+	for key, value := range map[string]string{"imagePullPolicy": m.GetImagePullPolicy(), "terminationMessagePolicy": m.GetTerminationMessagePolicy()} {
+		if value != "" {
+			container[key] = value
+		}
+	}
+	return container
+}
+
+// update sets the fields that the decision owns.
+func update(container object.Fields, m *verdictv1.Minter) {
+	container["image"], container["command"], container["args"] = m.GetImage(), object.List(m.GetCommand()), object.List(m.GetArgs())
+	delete(container, "restartPolicy")
+	if m.GetPlacement() == verdictv1.Placement_PLACEMENT_NATIVE_SIDECAR {
+		container["restartPolicy"] = "Always"
+	}
+	setProbe(container, m.GetStartupProbe())
+	for _, want := range m.GetVolumeMounts() {
+		mount := mountAt(container, want.GetMountPath())
+		if mount == nil {
+			mount = object.Fields{}
+			add(container, volumeMounts, mount)
+		}
+		if readOnly, _ := mount["readOnly"].(bool); mount["name"] == want.GetName() && readOnly == want.GetReadOnly() {
+			continue
+		}
+		clear(mount)
+		mount["name"], mount["mountPath"] = want.GetName(), want.GetMountPath()
+		if want.GetReadOnly() {
+			mount["readOnly"] = true
+		}
+	}
+}
+
+func setProbe(container object.Fields, probe *verdictv1.StartupProbe) {
+	if probe == nil {
+		delete(container, "startupProbe")
+		return
+	}
+	want := object.Fields{
+		"exec":          object.Fields{"command": object.List(probe.GetCommand())},
+		"periodSeconds": int64(probe.GetPeriodSeconds()), "failureThreshold": int64(probe.GetFailureThreshold()),
+	}
+	// What the API server fills in is no difference, or a stored workload would never be up to date.
+	have := maps.Clone(object.At(container, "startupProbe"))
+	maps.DeleteFunc(have, func(key string, value any) bool {
+		return (key == "timeoutSeconds" || key == "successThreshold") && value == int64(1)
+	})
+	if !reflect.DeepEqual(have, want) {
+		container["startupProbe"] = want
+	}
+}
+
+// place keeps a container where it is, or adds it at the end, unless it must go before another.
+func place(pod object.Fields, list string, container object.Fields, before string) {
+	items := object.Items(pod, list)
+	at := slices.IndexFunc(items, named(container["name"]))
+	if at < 0 {
+		at, items = len(items), append(items, container)
+	}
+	if reader := slices.IndexFunc(items, named(before)); before != "" && reader >= 0 && reader < at {
+		items = slices.Insert(slices.Delete(items, at, at+1), reader, container)
+	}
+	pod[list] = object.List(items)
+}
+
+func named(name any) func(object.Fields) bool {
+	return func(item object.Fields) bool { return item["name"] == name }
+}
+
+func find(parent object.Fields, list string, name any) object.Fields {
+	items := object.Items(parent, list)
+	if i := slices.IndexFunc(items, named(name)); i >= 0 {
+		return items[i]
+	}
+	return nil
+}
+
+func add(parent object.Fields, list string, item object.Fields) {
+	parent[list] = object.List(append(object.Items(parent, list), item))
+}
+
+func remove(parent object.Fields, list, name string) {
+	rest := slices.DeleteFunc(object.Items(parent, list), named(name))
+	if parent[list] = object.List(rest); len(rest) == 0 {
+		delete(parent, list)
+	}
+}
+
+func mountAt(container object.Fields, mountPath string) object.Fields {
+	for _, mount := range object.Items(container, volumeMounts) {
+		if at, _ := mount["mountPath"].(string); path.Clean(at) == path.Clean(mountPath) {
+			return mount
+		}
+	}
+	return nil
+}

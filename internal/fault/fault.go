@@ -1,0 +1,97 @@
+// Package fault sorts the ways in which asking for a decision can fail. Package
+// clients exports the classes.
+package fault
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+
+	"github.com/operator-verdict/verdict/internal/contract"
+)
+
+// The classes, described in package clients.
+var (
+	ErrUnavailable = errors.New("verdict is unavailable")
+	ErrDenied      = errors.New("verdict refused the caller")
+	ErrStalePolicy = errors.New("the answer is from another policy than the fleet's latest")
+	ErrBadAnswer   = errors.New("the answer was refused")
+	ErrBadInput    = errors.New("bad input")
+	ErrRejected    = errors.New("rejected")
+)
+
+// holdCauses are the classes that a later call may get past, with their metric labels.
+var holdCauses = map[error]string{
+	ErrUnavailable: "unavailable", ErrDenied: "denied", ErrStalePolicy: "stale_policy", ErrBadAnswer: "bad_answer",
+}
+
+// classified reads as a sentence, and keeps its class and its gRPC status.
+type classified struct {
+	class, cause error
+	sentence     string
+}
+
+func (e *classified) Error() string        { return e.sentence }
+func (e *classified) Is(target error) bool { return target == e.class }
+func (e *classified) Unwrap() error        { return e.cause }
+
+// New returns an error of a class. Cause may be nil.
+func New(class, cause error, format string, args ...any) error {
+	return &classified{class, cause, fmt.Sprintf(format, args...)}
+}
+
+// BadAnswer returns an error for an answer that does not fit its question.
+func BadAnswer(format string, args ...any) error {
+	return New(ErrBadAnswer, nil, "verdict's answer was refused: %s", fmt.Sprintf(format, args...))
+}
+
+// BadInput returns an error for facts that cannot be decided on.
+func BadInput(format string, args ...any) error { return New(ErrBadInput, nil, format, args...) }
+
+// HoldCause names why an error means "change nothing and ask again soon", or is empty if it does not.
+func HoldCause(err error) string {
+	var e *classified
+	if errors.As(err, &e) {
+		return holdCauses[e.class]
+	}
+	return ""
+}
+
+// Classify sorts the error of a call to a service, such as "verdict at 127.0.0.1:8980".
+func Classify(service string, err error) error {
+	if e := (*classified)(nil); err == nil || errors.As(err, &e) {
+		return err
+	}
+	s := status.Convert(err)
+	switch code, message := s.Code(), s.Message(); {
+	case code == codes.InvalidArgument, strings.Contains(message, "larger than max"), strings.Contains(message, "invalid UTF-8"):
+		return New(ErrBadInput, err, "%s", strings.TrimPrefix(message, "grpc: "))
+	case code == codes.Unauthenticated, code == codes.PermissionDenied:
+		return New(ErrDenied, err, "%s refused the caller: %s", service, message)
+	case code == codes.DeadlineExceeded:
+		return New(ErrUnavailable, err, "%s did not answer in time", service)
+	case code == codes.Canceled:
+		return New(ErrUnavailable, err, "the call to %s was cancelled", service)
+	case code == codes.Unavailable:
+		return New(ErrUnavailable, err, "%s is unavailable: %s", service, plainCause(message))
+	default:
+		return New(ErrUnavailable, err, "%s could not answer: %s", service, message)
+	}
+}
+
+// Rename words a bad request in the caller's terms: fields holds each request
+// field's name for it.
+func Rename(err error, fields *strings.Replacer) error {
+	violations := contract.BadFields(err)
+	if len(violations) == 0 {
+		return err
+	}
+	named := make([]string, len(violations))
+	for i, v := range violations {
+		named[i] = fields.Replace(v.GetField()) + ": " + v.GetDescription()
+	}
+	return New(ErrBadInput, err, "%s", strings.Join(named, "; "))
+}

@@ -1,0 +1,134 @@
+// Package kinds names the Kubernetes kinds that the decisions read, and finds how a
+// cluster serves them.
+package kinds
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+)
+
+// Kind is a kind with the versions whose fields the clients know, best first.
+type Kind struct {
+	schema.GroupKind
+	Versions []string
+}
+
+func kind(group, name string, versions ...string) Kind {
+	return Kind{schema.GroupKind{Group: group, Kind: name}, versions}
+}
+
+// The kinds.
+var (
+	Node               = kind("", "Node", "v1")
+	Secret             = kind("", "Secret", "v1")
+	Machine            = kind("cluster.x-k8s.io", "Machine", "v1beta2", "v1beta1")
+	MachineSet         = kind("cluster.x-k8s.io", "MachineSet", "v1beta2", "v1beta1")
+	HostedCluster      = kind("hypershift.openshift.io", "HostedCluster", "v1beta1")
+	HostedControlPlane = kind("hypershift.openshift.io", "HostedControlPlane", "v1beta1")
+	NodeClass          = kind("karpenter.hypershift.openshift.io", "OpenshiftEC2NodeClass", "v1")
+	NodeClaim          = kind("karpenter.sh", "NodeClaim", "v1")
+	Shoot              = kind("core.gardener.cloud", "Shoot", "v1beta1")
+	Worker             = kind("extensions.gardener.cloud", "Worker", "v1alpha1")
+)
+
+// Served is a kind at the version in which one cluster's objects are read.
+type Served struct {
+	gvk    schema.GroupVersionKind
+	scheme *runtime.Scheme
+}
+
+// In finds the version to read. One that the scheme has a Go type for comes first,
+// so that an operator's informers are shared. The error of a kind that is not
+// served satisfies meta.IsNoMatchError.
+func (k Kind) In(c client.Client) (Served, error) {
+	var served []schema.GroupVersionKind
+	for _, version := range k.Versions {
+		if _, err := c.RESTMapper().RESTMapping(k.GroupKind, version); err == nil {
+			served = append(served, k.WithVersion(version))
+		} else if !meta.IsNoMatchError(err) {
+			return Served{}, fmt.Errorf("looking for the API of %s: %w", k.GroupKind, err)
+		}
+	}
+	if len(served) == 0 {
+		return Served{}, notServed{k}
+	}
+	return Served{served[max(0, slices.IndexFunc(served, c.Scheme().Recognizes))], c.Scheme()}, nil
+}
+
+type notServed struct{ kind Kind }
+
+func (e notServed) Error() string {
+	return fmt.Sprintf("the cluster does not serve %s at %s", e.kind.GroupKind, strings.Join(e.kind.Versions, " or "))
+}
+
+func (e notServed) Unwrap() error { return &meta.NoKindMatchError{GroupKind: e.kind.GroupKind} }
+
+// New returns an empty object, typed if the scheme has the type.
+func (s Served) New() client.Object {
+	if typed, err := s.scheme.New(s.gvk); err == nil {
+		if _, generic := typed.(runtime.Unstructured); !generic {
+			return typed.(client.Object)
+		}
+	}
+	u := &unstructured.Unstructured{}
+	u.SetGroupVersionKind(s.gvk)
+	return u
+}
+
+func (s Served) newList() client.ObjectList {
+	gvk := s.gvk.GroupVersion().WithKind(s.gvk.Kind + "List")
+	if typed, err := s.scheme.New(gvk); err == nil {
+		if _, generic := typed.(runtime.Unstructured); !generic {
+			return typed.(client.ObjectList)
+		}
+	}
+	u := &unstructured.UnstructuredList{}
+	u.SetGroupVersionKind(gvk)
+	return u
+}
+
+// Get returns nil for an object that does not exist.
+func (s Served) Get(ctx context.Context, from client.Reader, key client.ObjectKey) (client.Object, error) {
+	o := s.New()
+	if err := from.Get(ctx, key, o); err != nil {
+		return nil, client.IgnoreNotFound(err)
+	}
+	return o, nil
+}
+
+// List returns the objects that the options select, from one call.
+func (s Served) List(ctx context.Context, from client.Reader, options ...client.ListOption) ([]client.Object, error) {
+	objects, _, err := s.page(ctx, from, options...)
+	return objects, err
+}
+
+// ListPaged is List for an API server, which it asks for a few hundred at a time.
+func (s Served) ListPaged(ctx context.Context, from client.Reader, namespace string) ([]client.Object, error) {
+	var all []client.Object
+	for next := ""; ; {
+		objects, more, err := s.page(ctx, from, client.InNamespace(namespace), client.Limit(500), client.Continue(next))
+		if all, next = append(all, objects...), more; err != nil || next == "" {
+			return all, err
+		}
+	}
+}
+
+func (s Served) page(ctx context.Context, from client.Reader, options ...client.ListOption) (objects []client.Object, next string, err error) {
+	list := s.newList()
+	if err := from.List(ctx, list, options...); err != nil {
+		return nil, "", err
+	}
+	err = meta.EachListItem(list, func(item runtime.Object) error {
+		objects = append(objects, item.(client.Object))
+		return nil
+	})
+	return objects, list.GetContinue(), err
+}
