@@ -1,0 +1,10 @@
+// Command verdict serves, plans and applies decisions for Kubernetes operators.
+package main
+
+import (
+	"os"
+
+	"github.com/operator-verdict/verdict/internal/cli"
+)
+
+func main() { os.Exit(cli.Main()) }
