@@ -1,0 +1,96 @@
+# Run `make` for the list of targets. Tools are pinned in tools/ and built into bin/tools on first use.
+
+.DEFAULT_GOAL := help
+.DELETE_ON_ERROR:
+
+TOOLS := $(CURDIR)/bin/tools
+MODULES := . test test/typed
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
+LDFLAGS := -X github.com/operator-verdict/verdict/internal/build.version=$(VERSION)
+# The race detector needs a C compiler.
+RACE := $(shell [ "$$(go env CGO_ENABLED)" = 1 ] && command -v "$$(go env CC)" >/dev/null && echo -race)
+FUZZTIME ?= 2m
+export VERSION LDFLAGS
+
+.PHONY: help
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  %-16s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
+
+.PHONY: build
+build: ## Build bin/verdict
+	go build -ldflags '$(LDFLAGS)' -o bin/verdict ./cmd/verdict
+
+.PHONY: demo
+demo: build ## Start a server, ask it all five decisions about examples/, and stop it
+	@sh scripts/demo.sh
+
+.PHONY: grpcurl
+grpcurl: $(TOOLS)/grpcurl ## Build bin/tools/grpcurl
+
+.PHONY: test
+test: test-unit test-system ## Run every test
+
+.PHONY: test-unit
+test-unit: $(TOOLS)/grpcurl ## Run the tests that need no API server
+	go test $(RACE) ./...
+
+.PHONY: test-system
+test-system: build kube $(addprefix $(TOOLS)/,grpcurl helm ko promtool) ## Run the tests with real processes and API servers
+	go -C test test $(RACE) -count=1 -p 1 ./...
+	go -C test/typed test ./...
+
+.PHONY: kube
+kube: ## Fetch etcd and kube-apiserver into bin/kube
+	@sh scripts/kube.sh
+
+.PHONY: soak
+soak: build kube ## Run the cluster scenarios ten times
+	go -C test test $(RACE) -count=10 -timeout 1h ./scenarios
+
+.PHONY: fuzz
+fuzz: ## Run each fuzz target for FUZZTIME
+	@sh scripts/fuzz.sh $(FUZZTIME)
+
+.PHONY: bench
+bench: build kube $(TOOLS)/opa ## Measure against plain gRPC and OPA, and write bin/bench.json
+	go -C test run ./bench
+
+.PHONY: lint
+lint: $(addprefix $(TOOLS)/,golangci-lint buf protoc-gen-go apidiff helm) ## Run the linters, and check the contract and the generated files
+	@for module in $(MODULES); do \
+		(set -x; cd $$module && go mod tidy -diff && go vet ./... && $(TOOLS)/golangci-lint run --config $(CURDIR)/.golangci.yaml ./...) || exit 1; \
+	done
+	$(TOOLS)/buf lint
+	$(TOOLS)/buf format --diff --exit-code
+	sh scripts/generate.sh check
+	sh scripts/manifests.sh check
+	sh scripts/compat.sh check
+
+.PHONY: generate
+generate: $(addprefix $(TOOLS)/,buf protoc-gen-go helm) ## Write gen/, the API reference and the plain manifests again
+	sh scripts/generate.sh write
+	sh scripts/manifests.sh write
+
+.PHONY: golden
+golden: $(TOOLS)/grpcurl ## Write the policy schema and the golden answers again
+	go test ./policy -run 'TestSchema|TestGolden' -update
+
+.PHONY: baseline
+baseline: $(addprefix $(TOOLS)/,buf apidiff) ## Add what is new in the contract and the Go API to the baseline in api/
+	sh scripts/compat.sh write
+
+.PHONY: dist
+dist: ## Build the release archives, their checksums and the descriptor set into dist/
+	sh scripts/dist.sh
+
+.PHONY: image
+image: $(TOOLS)/ko ## Build the OCI image into dist/, without a container engine
+	sh scripts/image.sh
+
+.PHONY: clean
+clean: ## Remove bin/ and dist/
+	rm -rf bin dist
+
+$(TOOLS)/%: tools/%/go.mod
+	GOBIN=$(TOOLS) go -C tools/$* install tool
+	@touch $@

@@ -1,0 +1,21 @@
+#!/bin/sh
+# Makes what follows from proto/. "write" puts it in place, and "check" fails if that would change anything.
+set -eu
+
+fresh=$(mktemp -d)
+trap 'rm -rf "$fresh"' EXIT
+mkdir -p "$fresh/internal/contract" "$fresh/docs"
+
+bin/tools/buf generate --output "$fresh"
+bin/tools/buf build --as-file-descriptor-set --output "$fresh/internal/contract/verdict.binpb"
+go run ./internal/apidoc "$fresh/internal/contract/verdict.binpb" >"$fresh/docs/api.md"
+
+for generated in gen internal/contract/verdict.binpb docs/api.md; do
+	if [ "$1" = write ]; then
+		rm -rf "$generated"
+		cp -R "$fresh/$generated" "$generated"
+	elif ! diff -r "$generated" "$fresh/$generated"; then
+		echo "$generated is out of date; run make generate" >&2
+		exit 1
+	fi
+done
