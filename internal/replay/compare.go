@@ -6,7 +6,6 @@ import (
 
 	"google.golang.org/protobuf/encoding/protojson"
 	"google.golang.org/protobuf/proto"
-	"google.golang.org/protobuf/reflect/protoreflect"
 
 	"github.com/operator-verdict/verdict/internal/contract"
 	"github.com/operator-verdict/verdict/internal/object"
@@ -24,7 +23,7 @@ type difference struct {
 func compare(method *contract.Method, logged, fresh contract.Response) []difference {
 	for _, response := range []contract.Response{logged, fresh} {
 		if response != nil {
-			dropIncidental(response.ProtoReflect())
+			contract.KeepMeaning(response)
 		}
 	}
 	if proto.Equal(logged, fresh) {
@@ -46,25 +45,6 @@ func compare(method *contract.Method, logged, fresh contract.Response) []differe
 	each(logged, func(d *difference, part contract.Part) { d.old, d.from = part, outcomeOf(part) })
 	each(fresh, func(d *difference, part contract.Part) { d.new, d.to = part, outcomeOf(part) })
 	return slices.DeleteFunc(all, func(d difference) bool { return proto.Equal(d.old, d.new) })
-}
-
-// dropIncidental clears what may differ between two equal answers: the policy's
-// identity, traces and wording.
-func dropIncidental(m protoreflect.Message) {
-	m.Range(func(field protoreflect.FieldDescriptor, value protoreflect.Value) bool {
-		switch name := field.Name(); {
-		case name == "policy" || name == "trace" || name == "message":
-			m.Clear(field)
-		case field.Message() == nil:
-		case field.IsList():
-			for i := range value.List().Len() {
-				dropIncidental(value.List().Get(i).Message())
-			}
-		default:
-			dropIncidental(value.Message())
-		}
-		return true
-	})
 }
 
 // ownParts returns a response's parts, the whole one without those that it contains.
