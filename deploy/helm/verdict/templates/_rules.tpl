@@ -1,0 +1,55 @@
+{{- /* What operate reads and writes in every namespace. A kubeconfig brings its own rights. */ -}}
+{{- define "verdict.clusterRules" -}}
+{{- $operate := .Values.operate }}
+- {apiGroups: [hypershift.openshift.io], resources: [hostedclusters], verbs: [list, watch]}
+- {apiGroups: [extensions.gardener.cloud], resources: [workers], verbs: [list, watch]}
+{{- if not $operate.guestKubeconfigSecret }}
+- {apiGroups: [""], resources: [nodes], verbs: [list, watch]}
+- {apiGroups: [karpenter.hypershift.openshift.io], resources: [openshiftec2nodeclasses], verbs: [list, watch]}
+- {apiGroups: [karpenter.sh], resources: [nodeclaims], verbs: [list, watch]}
+{{- if has "node" $operate.apply }}
+- {apiGroups: [""], resources: [nodes], verbs: [patch]}
+{{- end }}
+{{- if has "release" $operate.apply }}
+- {apiGroups: [karpenter.hypershift.openshift.io], resources: [openshiftec2nodeclasses/status], verbs: [patch]}
+{{- end }}
+{{- end }}
+{{- if not $operate.gardenKubeconfigSecret }}
+- {apiGroups: [core.gardener.cloud], resources: [shoots], verbs: [list, watch]}
+{{- if has "shoot" $operate.apply }}
+- {apiGroups: [core.gardener.cloud], resources: [shoots, shoots/status], verbs: [patch]}
+{{- end }}
+{{- end }}
+{{- if $operate.apply }}
+- {apiGroups: [events.k8s.io], resources: [events], verbs: [create, patch]}
+{{- end }}
+{{- end }}
+
+{{- /* What it reads and writes in control plane namespaces. */ -}}
+{{- define "verdict.controlPlaneRules" -}}
+{{- $apply := .Values.operate.apply }}
+- {apiGroups: [hypershift.openshift.io], resources: [hostedcontrolplanes], verbs: [list, watch]}
+- {apiGroups: [cluster.x-k8s.io], resources: [machines, machinesets], verbs: [list, watch]}
+{{- if and (has "node" $apply) (regexMatch `(?m)^[^#\n]*through["']?: +["']?machine` .Values.policy) }}
+- {apiGroups: [cluster.x-k8s.io], resources: [machines], verbs: [patch]}
+{{- end }}
+- apiGroups: [""]
+  resources: [secrets]
+  verbs: [get, list, watch{{ if has "secret" $apply }}, patch{{ end }}]
+  resourceNames:
+    - azure-disk-csi-config
+    - azure-file-csi-config
+    - azure-ingress-credentials
+    - azure-image-registry-credentials
+    - cloud-network-config-controller-creds
+{{- if has "secret" $apply }}
+# RBAC cannot limit create by name.
+- {apiGroups: [""], resources: [secrets], verbs: [create]}
+{{- end }}
+{{- end }}
+
+{{- define "verdict.leaseRules" }}
+- {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [create]}
+- {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [{{ include "verdict.name" . }}-operate], verbs: [get, update]}
+- {apiGroups: [""], resources: [events], verbs: [create, patch]}
+{{- end }}

@@ -1,0 +1,23 @@
+{{- if .Values.networkPolicy.enabled -}}
+apiVersion: networking.k8s.io/v1
+kind: NetworkPolicy
+metadata:
+  {{- include "verdict.serverMetadata" . | nindent 2 }}
+spec:
+  podSelector:
+    matchLabels:
+      {{- include "verdict.labels" . | nindent 6 }}
+  policyTypes: [Ingress]
+  ingress:
+    - ports: [{port: 8980}]
+      from:
+        {{- toYaml .Values.networkPolicy.callersFrom | nindent 8 }}
+        {{- if .Values.operate.enabled }}
+        - podSelector:
+            matchLabels:
+              {{- include "verdict.operateLabels" . | nindent 14 }}
+        {{- end }}
+    - ports: [{port: 8981}]
+      from:
+        {{- toYaml .Values.networkPolicy.metricsFrom | nindent 8 }}
+{{- end }}

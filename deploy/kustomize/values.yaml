@@ -1,0 +1,10 @@
+# The chart's values for verdict.yaml. Run `make generate` after a change.
+image: verdict
+tls:
+  source: secret
+  secretName: verdict-tls
+callers:
+  tokenIssuer: https://kubernetes.default.svc.cluster.local
+  allow:
+    - system:serviceaccount:hypershift:operator=secret
+    - system:serviceaccount:clusters-*:control-plane-operator=sidecar,secret
