@@ -1,0 +1,145 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/operator-verdict/verdict/internal/contract"
+	"github.com/operator-verdict/verdict/policy"
+	"github.com/operator-verdict/verdict/test/bench/requests"
+)
+
+var decisions = []string{"sidecar", "release", "node", "shoot", "secret"}
+
+const (
+	distinctRequests = 1000
+	// rateWithoutOPA is the fixed rate for a decision that has no Rego to set it.
+	rateWithoutOPA = 1000
+)
+
+// samples has one value a round.
+type samples struct {
+	cpu, rate, pacedCPU []float64
+	p50, p99, alone     []time.Duration
+}
+
+// compare measures one decision on fresh servers, so that peak memory is its own.
+func (b *bench) compare(ctx context.Context, decision string) error {
+	asked, engine := requests.For(decision, distinctRequests), policy.NewEngine(policy.Default())
+	answers, err := answer(engine, asked)
+	if err != nil {
+		return err
+	}
+	targets, err := b.startAll(ctx, asked, answers)
+	taken := map[string]*samples{}
+	for _, t := range targets {
+		defer t.close()
+		taken[t.name] = &samples{}
+	}
+	if err != nil {
+		return err
+	}
+
+	if err := b.alternate(targets, func(t *target) error { return b.saturated(ctx, t, taken[t.name]) }); err != nil {
+		return err
+	}
+	rate := float64(rateWithoutOPA)
+	if peer, ok := taken[opa]; ok {
+		rate = slices.Max(peer.rate) / 2
+	}
+	if err := b.alternate(targets, func(t *target) error { return b.paced(ctx, t, rate, taken[t.name]) }); err != nil {
+		return err
+	}
+
+	local, err := oneByOne(ctx, asking(engine, asked), b.duration)
+	if err != nil {
+		return err
+	}
+	c := comparison{inProcess: {AloneMicros: micros(median(local))}}
+	for _, t := range targets {
+		s := taken[t.name]
+		peak, err := t.mib(residentPeak)
+		if err := errors.Join(err, t.checkNoDrops()); err != nil {
+			return err
+		}
+		c[t.name] = figures{
+			CPUMicros: median(s.cpu), CPURounds: s.cpu, CallsPerSecond: median(s.rate), PeakMiB: peak,
+			FixedRate: rate, FixedRateCPUMicros: median(s.pacedCPU), P50Micros: micros(median(s.p50)), P99Micros: micros(median(s.p99)),
+			AloneMicros: micros(median(s.alone)), RequestBytes: meanSize(asked), ResponseBytes: meanSize(answers),
+		}
+	}
+	*b.results.of(decision) = c
+	return nil
+}
+
+func answer(engine *policy.Engine, asked []contract.Request) ([]contract.Response, error) {
+	answers := make([]contract.Response, len(asked))
+	for i, request := range asked {
+		response, err := engine.Decide(request)
+		if err != nil {
+			return nil, err
+		}
+		answers[i] = response.(contract.Response)
+	}
+	return answers, nil
+}
+
+// startAll starts and warms up the servers. Those that it returns are running, even with an error.
+func (b *bench) startAll(ctx context.Context, asked []contract.Request, answers []contract.Response) (targets []*target, err error) {
+	add := func(t *target, failure error) {
+		if failure == nil {
+			targets = append(targets, t)
+			_, failure = saturate(ctx, t.call, callers, b.duration/2)
+		}
+		err = errors.Join(err, failure)
+	}
+	add(startFloor(ctx, asked, answers))
+	for _, name := range []string{plainVerdict, withMTLS, withToken} {
+		add(b.startVerdict(ctx, name, asked))
+	}
+	if slices.Contains(inRego, contract.For(asked[0]).Decision) {
+		add(startOPA(ctx, asked, answers))
+	}
+	return targets, err
+}
+
+// alternate gives each server one turn a round, and starts each round with the next one.
+func (b *bench) alternate(targets []*target, turn func(*target) error) error {
+	for round := range b.rounds {
+		for i := range targets {
+			if err := turn(targets[(round+i)%len(targets)]); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (b *bench) saturated(ctx context.Context, t *target, s *samples) error {
+	cpu, err := t.cpuPerCall(func() (int, error) {
+		began := time.Now()
+		calls, err := saturate(ctx, t.call, callers, b.duration)
+		s.rate = append(s.rate, float64(calls)/time.Since(began).Seconds())
+		return calls, err
+	})
+	s.cpu = append(s.cpu, cpu)
+	return err
+}
+
+// paced measures at the fixed rate, and then with one call at a time.
+func (b *bench) paced(ctx context.Context, t *target, rate float64, s *samples) error {
+	var took []time.Duration
+	cpu, err := t.cpuPerCall(func() (calls int, err error) {
+		took, err = wallClock.pace(ctx, t.call, rate, 1+int(rate*b.duration.Seconds()))
+		return len(took), err
+	})
+	if err != nil {
+		return err
+	}
+	s.pacedCPU, s.p50, s.p99 = append(s.pacedCPU, cpu), append(s.p50, median(took)), append(s.p99, percentile(took, 99))
+	took, err = oneByOne(ctx, t.call, b.duration/20)
+	s.alone = append(s.alone, median(took))
+	return err
+}

@@ -1,0 +1,89 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+
+	"github.com/operator-verdict/verdict/test/bench/requests"
+	"github.com/operator-verdict/verdict/test/internal/harness"
+)
+
+var planSizes = [2]int{5000, 50_000}
+
+// plan runs `verdict plan` on a YAML dump of each size, in turn.
+func (b *bench) plan(ctx context.Context) error {
+	const mostRounds = 3
+	dump := func(nodes int) string { return filepath.Join(b.folder, fmt.Sprint(nodes, ".yaml")) }
+	for _, nodes := range planSizes {
+		if err := os.WriteFile(dump(nodes), guestYAML(nodes), 0o600); err != nil {
+			return err
+		}
+	}
+	var taken [2][]cost
+	for range min(b.rounds, mostRounds) {
+		for i, nodes := range planSizes {
+			c, err := planOnce(ctx, dump(nodes), nodes)
+			if err != nil {
+				return err
+			}
+			taken[i] = append(taken[i], c)
+		}
+	}
+	b.results.Plan = &growth{medianCost(taken[0]), medianCost(taken[1])}
+	return nil
+}
+
+func planOnce(ctx context.Context, dump string, nodes int) (cost, error) {
+	var out bytes.Buffer
+	cmd := exec.CommandContext(ctx, harness.Verdict(), "plan", "-f", dump, "-o", "json")
+	cmd.Stdout = &out
+	c, err := runToEnd(cmd, 0)
+	if err != nil {
+		return c, err
+	}
+	var plan struct {
+		Decisions []struct{} `json:"decisions"`
+	}
+	if err = json.Unmarshal(out.Bytes(), &plan); err == nil && len(plan.Decisions) != nodes {
+		err = fmt.Errorf("it made %d decisions about %d nodes", len(plan.Decisions), nodes)
+	}
+	return c, err
+}
+
+// guestYAML has the nodes, a Machine for each, and a MachineSet for every ten.
+func guestYAML(nodes int) []byte {
+	const object = "---\napiVersion: %s\nkind: %s\nmetadata:\n  name: %s\n"
+	const clusterAPI = "cluster.x-k8s.io/v1beta2"
+	var out bytes.Buffer
+	labels := func(indent string, values map[string]string) {
+		for _, key := range slices.Sorted(maps.Keys(values)) {
+			fmt.Fprintf(&out, "%s%s: %q\n", indent, key, values[key])
+		}
+	}
+	guest := requests.Guest(nodes, nodes/10)
+	for _, node := range guest.GetNodes() {
+		fmt.Fprintf(&out, object+"  labels:\n", "v1", "Node", node.GetName())
+		labels("    ", node.GetLabels())
+	}
+	for _, machine := range guest.GetMachines() {
+		fmt.Fprintf(&out, object+"  namespace: %s\n  labels:\n", clusterAPI, "Machine", machine.GetName(), guest.GetControlPlaneNamespace())
+		labels("    ", machine.GetLabels())
+		fmt.Fprintf(&out, "status:\n  nodeRef:\n    name: %s\n", machine.GetNodeName())
+	}
+	for _, set := range guest.GetMachineSets() {
+		fmt.Fprintf(&out, object+"  namespace: %s\n  annotations:\n", clusterAPI, "MachineSet", set.GetName(), guest.GetControlPlaneNamespace())
+		for _, key := range set.GetAnnotationKeys() {
+			fmt.Fprintf(&out, "    %s: \"1\"\n", key)
+		}
+		out.WriteString("spec:\n  selector:\n    matchLabels:\n")
+		labels("      ", set.GetSelector().GetMatchLabels())
+	}
+	return out.Bytes()
+}

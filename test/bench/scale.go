@@ -1,0 +1,122 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/operator-verdict/verdict/clients"
+	"github.com/operator-verdict/verdict/internal/contract"
+	"github.com/operator-verdict/verdict/test/bench/requests"
+)
+
+const (
+	crowdSize = 2000
+	crowdRate = 500 // calls a second, over all the connections
+)
+
+// scaling measures one call about 500 nodes and 50 MachineSets, and one about ten times as many.
+func (b *bench) scaling(ctx context.Context) error {
+	var targets []*target
+	for _, nodes := range []int{500, 5000} {
+		t, err := b.startVerdict(ctx, plainVerdict, []contract.Request{requests.Guest(nodes, nodes/10)})
+		if err != nil {
+			return err
+		}
+		defer t.close()
+		targets = append(targets, t)
+	}
+	taken := map[*target][]cost{}
+	err := b.alternate(targets, func(t *target) error {
+		var took []time.Duration
+		cpu, err := t.cpuPerCall(func() (calls int, err error) {
+			took, err = oneByOne(ctx, t.call, b.duration)
+			return len(took), err
+		})
+		peak, peakErr := t.mib(residentPeak)
+		taken[t] = append(taken[t], cost{median(took).Seconds(), cpu / 1e6, peak})
+		return errors.Join(err, peakErr)
+	})
+	if err == nil {
+		b.results.Scaling = &growth{medianCost(taken[targets[0]]), medianCost(taken[targets[1]])}
+	}
+	return err
+}
+
+func medianCost(costs []cost) cost {
+	var seconds, cpu, peak []float64
+	for _, c := range costs {
+		seconds, cpu, peak = append(seconds, c.Seconds), append(cpu, c.CPUSeconds), append(peak, c.PeakMiB)
+	}
+	return cost{median(seconds), median(cpu), median(peak)}
+}
+
+// connections has many operators, each with a TLS connection and a token of its
+// own, call one replica at the low rate of a fleet at rest.
+func (b *bench) connections(ctx context.Context) error {
+	asked := requests.Mixed(distinctRequests / len(decisions))
+	t, err := b.startVerdict(ctx, withToken, asked)
+	if err != nil {
+		return err
+	}
+	defer t.close()
+	// This fills the heap's headroom, which would otherwise be put down to the connections.
+	if _, err := saturate(ctx, t.call, callers, time.Second); err != nil {
+		return err
+	}
+	base, baseErr := t.mib(residentNow)
+	conns, err := b.dialCrowd(t.address)
+	for _, conn := range conns {
+		if conn != nil {
+			defer func() { _ = conn.Close() }()
+		}
+	}
+	if err := errors.Join(baseErr, err); err != nil {
+		return err
+	}
+
+	var failed atomic.Int64
+	call := func(ctx context.Context, n int) error {
+		if err := asking(conns[n%crowdSize], asked)(ctx, n); err != nil && failed.Add(1) == 1 {
+			fmt.Fprintln(os.Stderr, err)
+		}
+		return nil
+	}
+	// Each connection calls once to have its token verified, and once for the measurement.
+	if _, err := wallClock.pace(ctx, call, 4*crowdRate, crowdSize); err != nil {
+		return err
+	}
+	cpu, err := t.cpuPerCall(func() (int, error) {
+		_, err := wallClock.pace(ctx, call, crowdRate, crowdSize)
+		return crowdSize, err
+	})
+	// Under load the heap reaches its full size before each collection.
+	_, loadErr := saturate(ctx, call, callers, 2*time.Second)
+	peak, peakErr := t.mib(residentPeak)
+	if err := errors.Join(err, loadErr, peakErr, t.checkNoDrops()); err != nil {
+		return err
+	}
+	b.results.Connections = &crowd{Errors: int(failed.Load()), BaseMiB: base, KiBPerConnection: (peak - base) * 1024 / crowdSize, CPUMicros: cpu}
+	return nil
+}
+
+func (b *bench) dialCrowd(address string) ([]*clients.Conn, error) {
+	conns := make([]*clients.Conn, crowdSize)
+	var group errgroup.Group
+	group.SetLimit(callers)
+	for i := range conns {
+		group.Go(func() (err error) {
+			token := fmt.Sprint("token-", i)
+			if err = b.issuer.writeToken(token, fmt.Sprint("clusters-", i)); err == nil {
+				conns[i], err = clients.Dial(address, clients.WithCA(b.issuer.file("ca.crt")), clients.WithToken(b.issuer.file(token)), clients.WithTimeout(callTimeout))
+			}
+			return err
+		})
+	}
+	return conns, group.Wait()
+}
