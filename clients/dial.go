@@ -12,12 +12,16 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"go.opentelemetry.io/contrib/instrumentation/google.golang.org/grpc/otelgrpc"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/backoff"
+	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/keepalive"
+	"google.golang.org/grpc/metadata"
+	"google.golang.org/grpc/status"
 
 	"github.com/operator-verdict/verdict/clients/internal/metrics"
 	"github.com/operator-verdict/verdict/internal/contract"
@@ -104,7 +108,7 @@ func Dial(target string, opts ...Option) (*Conn, error) {
 func (c *Conn) Invoke(ctx context.Context, method string, args, reply any, opts ...grpc.CallOption) error {
 	callCtx, cancel := context.WithTimeout(ctx, c.timeout)
 	defer cancel()
-	err := fault.Classify(c.name, c.remote.Invoke(callCtx, method, args, reply, opts...))
+	err := fault.Classify(c.name, c.invokeRemote(callCtx, method, args, reply, opts))
 	response, isDecision := reply.(contract.Response)
 	switch {
 	case !isDecision:
@@ -123,6 +127,17 @@ func (c *Conn) Invoke(ctx context.Context, method string, args, reply any, opts 
 	}
 	metrics.Fallbacks.Inc()
 	return nil
+}
+
+// invokeRemote asks again if a replica is lost halfway through its answer. gRPC's
+// own retries end once the answer's headers have arrived.
+func (c *Conn) invokeRemote(ctx context.Context, method string, args, reply any, opts []grpc.CallOption) error {
+	var header metadata.MD
+	err := c.remote.Invoke(ctx, method, args, reply, append(slices.Clip(opts), grpc.Header(&header))...)
+	if len(header) > 0 && status.Code(err) == codes.Unavailable {
+		return c.remote.Invoke(ctx, method, args, reply, opts...)
+	}
+	return err
 }
 
 // NewStream implements grpc.ClientConnInterface, for health watches. No decision streams.
