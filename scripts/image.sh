@@ -5,12 +5,17 @@ set -eu
 : "${VERSION:?run make image}" "${LDFLAGS:?run make image}"
 : "${IMAGE_BASE:=gcr.io/distroless/static-debian12:nonroot}" "${IMAGE_PLATFORMS:=linux/amd64 linux/arm64}" "${DIST:=dist}"
 
-# ko would add to a layout that is there.
-rm -rf "$DIST/image"
-mkdir -p "$DIST"
+# ko reads this path as an image name, so it must be in lower case, as DIST need not be.
+stage=bin/image-$$
+trap 'rm -rf "$stage"' EXIT
 
 # The user is a number, so that the kubelet can tell that it is not root, whatever the base says.
 KO_DEFAULTBASEIMAGE=$IMAGE_BASE KO_DOCKER_REPO=verdict CGO_ENABLED=0 bin/tools/ko build ./cmd/verdict \
-	--bare --push=false --sbom=none --oci-layout-path "$DIST/image" \
+	--bare --push=false --sbom=none --oci-layout-path "$stage" \
 	--platform "$(echo "$IMAGE_PLATFORMS" | tr ' ' ,)" --ldflags "-s -w $LDFLAGS" --image-user 65532:65532 \
-	--image-label "org.opencontainers.image.title=verdict,org.opencontainers.image.version=$VERSION,org.opencontainers.image.licenses=Apache-2.0"
+	--image-label "org.opencontainers.image.title=verdict,org.opencontainers.image.version=$VERSION,org.opencontainers.image.licenses=Apache-2.0" >/dev/null
+
+mkdir -p "$DIST"
+rm -rf "$DIST/image"
+mv "$stage" "$DIST/image"
+echo "built $DIST/image"

@@ -1,0 +1,111 @@
+package deploy_test
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/go-logr/logr"
+	"github.com/stretchr/testify/require"
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/envtest"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+
+	"github.com/operator-verdict/verdict/internal/fleet"
+	"github.com/operator-verdict/verdict/internal/testpki"
+	"github.com/operator-verdict/verdict/test/internal/harness"
+)
+
+const tokenIssuer = "https://issuer.test"
+
+func init() { log.SetLogger(logr.Discard()) }
+
+// cluster is a real API server. It has no controllers and no kubelet.
+type cluster struct {
+	client.Client
+	env        *envtest.Environment
+	kubeconfig string
+}
+
+func startCluster(t *testing.T, minor string) *cluster {
+	t.Helper()
+	env := harness.APIServer(minor)
+	env.ControlPlane.GetAPIServer().Configure().Set("service-account-issuer", tokenIssuer)
+	env.CRDs = standIns()
+	env.CRDInstallOptions.MaxTime = harness.Patience
+	config, err := env.Start()
+	require.NoError(t, err)
+	t.Cleanup(func() { _ = env.Stop() })
+	c, err := client.New(config, client.Options{FieldValidation: metav1.FieldValidationStrict})
+	require.NoError(t, err)
+	return &cluster{c, env, testpki.Write(t.TempDir()+"/kubeconfig", env.KubeConfig)}
+}
+
+// standIns take any fields. They are for the other projects' kinds that the chart makes or operate reads.
+func standIns() []*apiextensionsv1.CustomResourceDefinition {
+	byName := map[string]*apiextensionsv1.CustomResourceDefinition{}
+	var all []*apiextensionsv1.CustomResourceDefinition
+	add := func(group, version, kind string, scope apiextensionsv1.ResourceScope) {
+		plural := strings.Replace(strings.ToLower(kind)+"s", "classs", "classes", 1)
+		name := plural + "." + group
+		if group == "" || byName[name] != nil {
+			return
+		}
+		crd := &apiextensionsv1.CustomResourceDefinition{ObjectMeta: metav1.ObjectMeta{Name: name}}
+		crd.Spec.Group, crd.Spec.Scope, crd.Spec.Names.Kind, crd.Spec.Names.Plural = group, scope, kind, plural
+		crd.Spec.Versions = []apiextensionsv1.CustomResourceDefinitionVersion{{
+			Name: version, Served: true, Storage: true,
+			Schema: &apiextensionsv1.CustomResourceValidation{OpenAPIV3Schema: &apiextensionsv1.JSONSchemaProps{Type: "object", XPreserveUnknownFields: new(true)}},
+		}}
+		byName[name], all = crd, append(all, crd)
+	}
+	add("cert-manager.io", "v1", "Certificate", apiextensionsv1.NamespaceScoped)
+	add("monitoring.coreos.com", "v1", "ServiceMonitor", apiextensionsv1.NamespaceScoped)
+	add("monitoring.coreos.com", "v1", "PrometheusRule", apiextensionsv1.NamespaceScoped)
+	for _, job := range fleet.Jobs() {
+		for _, need := range slices.Concat(job.Needs, job.Wants) {
+			scope := apiextensionsv1.NamespaceScoped
+			if need.Role == fleet.Guest {
+				scope = apiextensionsv1.ClusterScoped
+			}
+			add(need.Kind.Group, need.Kind.Versions[0], need.Kind.Kind, scope)
+		}
+	}
+	return all
+}
+
+// namespace makes one that enforces the restricted Pod Security Standard.
+func (c *cluster) namespace(t *testing.T, name string) {
+	t.Helper()
+	labels := map[string]string{"pod-security.kubernetes.io/enforce": "restricted"}
+	require.NoError(t, c.Create(t.Context(), &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name, Labels: labels}}))
+}
+
+// install installs or upgrades the release "verdict".
+func (c *cluster) install(t *testing.T, namespace string, flags ...[]string) {
+	t.Helper()
+	args := []string{"upgrade", "--install", "verdict", chart, "--kubeconfig", c.kubeconfig, "--namespace", namespace}
+	run(t, helm(t, append(args, slices.Concat(flags...)...)...))
+}
+
+// get reads an object into a new T.
+func get[T any, P interface {
+	*T
+	client.Object
+}](t *testing.T, c *cluster, namespace, name string) P {
+	t.Helper()
+	o := P(new(T))
+	require.NoError(t, c.Get(t.Context(), client.ObjectKey{Namespace: namespace, Name: name}, o))
+	return o
+}
+
+// podOf returns the pod that the controllers would make for a stored Deployment.
+func (c *cluster) podOf(t *testing.T, namespace, name string) *corev1.Pod {
+	t.Helper()
+	template := get[appsv1.Deployment](t, c, namespace, name).Spec.Template
+	return &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, GenerateName: name + "-", Labels: template.Labels}, Spec: template.Spec}
+}

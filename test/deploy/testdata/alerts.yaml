@@ -1,0 +1,71 @@
+# Cases for `promtool test rules`. The clock starts at 0, and a series has a value each minute.
+rule_files: [../../../deploy/helm/verdict/monitoring/alerts.yaml]
+tests:
+  - name: an outage fires, and a short hold does not
+    input_series:
+      - series: verdict_client_holding{job="operator",decision="node"}
+        values: 0 3 3 0x7 2x20
+    promql_expr_test:
+      - expr: count_over_time(ALERTS{alertstate="firing"}[1h])
+        eval_time: 10m
+      - expr: ALERTS{alertstate="firing"}
+        eval_time: 20m
+        exp_samples:
+          - labels: ALERTS{alertname="VerdictClientsHolding",alertstate="firing",decision="node",job="operator",severity="warning"}
+            value: 1
+  - name: a refused policy fires
+    input_series:
+      - series: verdict_policy_load_ok{instance="a"}
+        values: 1x10 0x20
+      - series: verdict_policy_load_ok{instance="b"}
+        values: 1x30
+    promql_expr_test:
+      - expr: count_over_time(ALERTS{alertstate="firing"}[1h])
+        eval_time: 10m
+      - expr: ALERTS{alertstate="firing"}
+        eval_time: 15m
+        exp_samples:
+          - labels: ALERTS{alertname="VerdictPolicyNotLoaded",alertstate="firing",instance="a",severity="critical"}
+            value: 1
+  - name: a replica that stays behind fires, and a rollout does not
+    input_series:
+      - series: verdict_policy_info{job="verdict",instance="a",revision="old"}
+        values: 1x30
+      - series: verdict_policy_info{job="verdict",instance="b",revision="old"}
+        values: 1x9 stale
+      - series: verdict_policy_info{job="verdict",instance="b",revision="new"}
+        values: _x10 1x20
+    promql_expr_test:
+      - expr: count_over_time(ALERTS{alertstate="firing"}[1h])
+        eval_time: 15m
+      - expr: ALERTS{alertstate="firing"}
+        eval_time: 25m
+        exp_samples:
+          - labels: ALERTS{alertname="VerdictRevisionsDiffer",alertstate="firing",job="verdict",severity="warning"}
+            value: 1
+  - name: a dropped line fires, and one from long ago does not
+    input_series:
+      - series: verdict_decision_log_dropped_total{instance="a"}
+        values: 5x15 6x15
+    promql_expr_test:
+      - expr: count_over_time(ALERTS{alertstate="firing"}[1h])
+        eval_time: 15m
+      - expr: ALERTS{alertstate="firing"}
+        eval_time: 17m
+        exp_samples:
+          - labels: ALERTS{alertname="VerdictDecisionLogDropping",alertstate="firing",instance="a",severity="warning"}
+            value: 1
+  - name: a certificate fires in its last week
+    input_series:
+      - series: verdict_certificate_expiry_timestamp_seconds{certificate="serving"}
+        values: 606000x60
+      - series: verdict_certificate_expiry_timestamp_seconds{certificate="client_ca"}
+        values: 9000000x60
+    promql_expr_test:
+      - expr: count_over_time(ALERTS{alertstate="firing"}[1h])
+        eval_time: 20m
+      - expr: ALERTS{alertstate="firing"}
+        eval_time: 40m
+        exp_samples:
+          - labels: ALERTS{alertname="VerdictCertificateExpiring",alertstate="firing",certificate="serving",severity="warning"}
+            value: 1
