@@ -17,7 +17,7 @@ func (s *Server) describe(method *contract.Method) *grpc.ServiceDesc {
 	counter := s.metrics.decisionCounter(method)
 	handler := func(_ any, ctx context.Context, decode func(any) error, intercept grpc.UnaryServerInterceptor) (any, error) { //nolint:revive // gRPC's signature.
 		defer release(ctx)
-		in := &incoming{method: method, request: method.NewRequest()}
+		in := &incoming{method: method, request: method.NewRequest(), keepWire: s.log != nil}
 		return intercept(ctx, in.request, info, func(ctx context.Context, _ any) (any, error) {
 			return s.call(ctx, in, decode, counter)
 		})

@@ -1,6 +1,8 @@
 package server
 
 import (
+	"bytes"
+
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/encoding"
 	grpcproto "google.golang.org/grpc/encoding/proto"
@@ -17,9 +19,13 @@ type incoming struct {
 	method  *contract.Method
 	request contract.Request
 	refusal error
+	// keepWire asks for the encoded request, which saves the decision log from encoding
+	// it again. Wire stays nil if the log could not read it as it is.
+	keepWire bool
+	wire     []byte
 }
 
-// codec is the standard one, but holds a request to the limits before decoding it.
+// codec is the standard one, but holds a request to the limits and then decodes it with fewer allocations.
 type codec struct{ encoding.CodecV2 }
 
 func newCodec() codec { return codec{encoding.GetCodecV2(grpcproto.Name)} }
@@ -34,7 +40,11 @@ func (c codec) Unmarshal(data mem.BufferSlice, into any) error {
 	if in.refusal = in.method.CheckLimits(buffer.ReadOnlyData()); in.refusal != nil {
 		return nil
 	}
-	if err := proto.Unmarshal(buffer.ReadOnlyData(), in.request); err != nil {
+	regular, err := in.method.UnmarshalRequest(buffer.ReadOnlyData(), in.request)
+	if regular && in.keepWire {
+		in.wire = bytes.Clone(buffer.ReadOnlyData())
+	}
+	if err != nil {
 		in.refusal = status.Errorf(codes.InvalidArgument, "the request is not a %s: %v", proto.MessageName(in.request), err)
 	}
 	return nil

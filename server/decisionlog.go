@@ -49,7 +49,7 @@ func (l *decisionLog) record(ctx context.Context, caller string, in *incoming, r
 	}
 	entry := decisionlog.Entry{
 		Time: time.Now(), ID: decisionlog.NewID(), Caller: caller, Method: in.method,
-		Request: in.request, Response: response, Err: err,
+		Request: in.request, RequestWire: in.wire, Response: response, Err: err,
 	}
 	if err == nil {
 		entry.Revision = response.GetPolicy().GetRevision()

@@ -9,7 +9,8 @@ import (
 	"google.golang.org/protobuf/reflect/protoreflect"
 )
 
-// AppendRequestJSON appends the JSON form of a request that proto.Marshal encoded.
+// AppendRequestJSON appends the JSON form of a request that proto.Marshal encoded,
+// or that UnmarshalRequest found regular.
 //
 // It gives what protojson gives, and a property test holds that. It exists because
 // protojson costs about as much as all the rest of a call, which would double the

@@ -1,6 +1,13 @@
 package contract
 
-import "google.golang.org/protobuf/reflect/protoreflect"
+import (
+	"reflect"
+	"slices"
+	"strings"
+
+	"google.golang.org/protobuf/reflect/protoreflect"
+	"google.golang.org/protobuf/reflect/protoregistry"
+)
 
 // layout is a message's fields by number. Walking encoded bytes with it is
 // several times cheaper than walking a message through reflection.
@@ -12,6 +19,7 @@ type layout struct {
 type field struct {
 	name     string
 	jsonKey  string // quoted, with its colon
+	index    int    // in the generated struct; -1 in a oneof
 	kind     protoreflect.Kind
 	repeated bool
 	isMap    bool
@@ -31,6 +39,9 @@ func newLayout(message protoreflect.MessageDescriptor) *layout {
 			repeated: d.Cardinality() == protoreflect.Repeated,
 			isMap:    d.IsMap(),
 		}
+		if !message.IsMapEntry() {
+			f.index = structIndex(d)
+		}
 		if d.Message() != nil {
 			f.message = newLayout(d.Message())
 		}
@@ -43,6 +54,21 @@ func newLayout(message protoreflect.MessageDescriptor) *layout {
 		l.fields[d.Number()] = f
 	}
 	return l
+}
+
+// structOf returns the type that was generated for a message.
+func structOf(descriptor protoreflect.MessageDescriptor) reflect.Type {
+	found, err := protoregistry.GlobalTypes.FindMessageByName(descriptor.FullName())
+	if err != nil {
+		panic(err) // The generated code registers each type with its file.
+	}
+	return reflect.TypeOf(found.Zero().Interface()).Elem()
+}
+
+func structIndex(d protoreflect.FieldDescriptor) int {
+	return slices.IndexFunc(reflect.VisibleFields(structOf(d.ContainingMessage())), func(f reflect.StructField) bool {
+		return slices.Contains(strings.Split(f.Tag.Get("protobuf"), ","), "name="+string(d.Name()))
+	})
 }
 
 // field returns nil for a number that this build does not know.

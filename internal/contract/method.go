@@ -5,6 +5,7 @@ package contract
 
 import (
 	"iter"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -39,11 +40,12 @@ type Method struct {
 	Path     string // as gRPC names it: "/verdict.v1.NodeService/DecideNodeLabels"
 	File     string // the proto file that declares it
 
-	request, response protoreflect.MessageType
+	// The generated structs. Package reflect reaches into them at a fraction of protoreflect's cost.
+	request, response reflect.Type
 	requestLayout     *layout
 	responseLayout    *layout
-	policy            protoreflect.FieldDescriptor
-	decisions         []protoreflect.FieldDescriptor
+	policy            int   // the index of a field of the response
+	decisions         []int // those of its lists of parts
 }
 
 var methods = readMethods()
@@ -63,9 +65,9 @@ func Find(path string) *Method {
 
 // For returns the method that takes a request, or nil.
 func For(request proto.Message) *Method {
-	descriptor := request.ProtoReflect().Descriptor()
+	pointer := reflect.TypeOf(request)
 	for _, m := range methods {
-		if m.request.Descriptor() == descriptor {
+		if reflect.PointerTo(m.request) == pointer {
 			return m
 		}
 	}
@@ -73,14 +75,14 @@ func For(request proto.Message) *Method {
 }
 
 // NewRequest returns an empty request.
-func (m *Method) NewRequest() Request { return m.request.New().Interface().(Request) }
+func (m *Method) NewRequest() Request { return reflect.New(m.request).Interface().(Request) }
 
 // NewResponse returns an empty response.
-func (m *Method) NewResponse() Response { return m.response.New().Interface().(Response) }
+func (m *Method) NewResponse() Response { return reflect.New(m.response).Interface().(Response) }
 
 // SetPolicy records in a response which policy gave it.
 func (m *Method) SetPolicy(response Response, info *verdictv1.PolicyInfo) {
-	response.ProtoReflect().Set(m.policy, protoreflect.ValueOfMessage(info.ProtoReflect()))
+	reflect.ValueOf(response).Elem().Field(m.policy).Set(reflect.ValueOf(info))
 }
 
 // Part is a message that holds a Decision: a response, or an item of one of its lists.
@@ -95,10 +97,14 @@ func (m *Method) Parts(response Response) iter.Seq[Part] {
 		if whole, ok := response.(Part); ok && !yield(whole) {
 			return
 		}
+		fields := reflect.ValueOf(response).Elem()
+		if !fields.IsValid() {
+			return
+		}
 		for _, field := range m.decisions {
-			list := response.ProtoReflect().Get(field).List()
+			list := fields.Field(field)
 			for i := range list.Len() {
-				if !yield(list.Get(i).Message().Interface().(Part)) {
+				if !yield(list.Index(i).Interface().(Part)) {
 					return
 				}
 			}
@@ -109,7 +115,7 @@ func (m *Method) Parts(response Response) iter.Seq[Part] {
 // ClearLists takes the lists of parts out of a response.
 func (m *Method) ClearLists(response Response) {
 	for _, field := range m.decisions {
-		response.ProtoReflect().Clear(field)
+		reflect.ValueOf(response).Elem().Field(field).SetZero()
 	}
 }
 
@@ -142,25 +148,17 @@ func newMethod(rpc protoreflect.MethodDescriptor) *Method {
 		Name:           string(rpc.Name()),
 		Path:           "/" + string(service.FullName()) + "/" + string(rpc.Name()),
 		File:           rpc.ParentFile().Path(),
-		request:        messageType(rpc.Input()),
-		response:       messageType(rpc.Output()),
+		request:        structOf(rpc.Input()),
+		response:       structOf(rpc.Output()),
 		requestLayout:  newLayout(rpc.Input()),
 		responseLayout: newLayout(rpc.Output()),
-		policy:         rpc.Output().Fields().ByName("policy"),
+		policy:         structIndex(rpc.Output().Fields().ByName("policy")),
 	}
 	fields := rpc.Output().Fields()
 	for i := range fields.Len() {
 		if f := fields.Get(i); f.IsList() && f.Message() != nil && f.Message().Fields().ByName("decision") != nil {
-			m.decisions = append(m.decisions, f)
+			m.decisions = append(m.decisions, structIndex(f))
 		}
 	}
 	return m
-}
-
-func messageType(descriptor protoreflect.MessageDescriptor) protoreflect.MessageType {
-	found, err := protoregistry.GlobalTypes.FindMessageByName(descriptor.FullName())
-	if err != nil {
-		panic(err) // The generated code registers each type with its file.
-	}
-	return found
 }

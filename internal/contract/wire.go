@@ -12,6 +12,12 @@ type wireValue struct {
 
 // next returns the first field and the bytes after it. After bad bytes there are none.
 func next(wire []byte) (wireValue, []byte) {
+	// Most fields are short strings, with a byte for the tag and one for the length.
+	if len(wire) >= 2 && wire[0] >= 1<<3 && wire[0]&0x87 == byte(protowire.BytesType) && wire[1] < 0x80 {
+		if end := 2 + int(wire[1]); end <= len(wire) {
+			return wireValue{number: protowire.Number(wire[0] >> 3), kind: protowire.BytesType, payload: wire[2:end]}, wire[end:]
+		}
+	}
 	var v wireValue
 	var tag, size int
 	if v.number, v.kind, tag = protowire.ConsumeTag(wire); tag < 0 {

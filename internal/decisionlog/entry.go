@@ -28,6 +28,9 @@ type Entry struct {
 	Request  contract.Request
 	Response contract.Response
 	Err      error
+
+	// RequestWire is optional: Request in bytes that UnmarshalRequest found regular.
+	RequestWire []byte
 }
 
 // NewID returns an id for a call. It needs to be unique, not secret.
@@ -51,10 +54,14 @@ func (c *encoder) encode(e *Entry) ([]byte, error) {
 	b = contract.AppendJSONString(append(b, `,"revision":`...), e.Revision)
 
 	var err error
-	if c.wire, err = (proto.MarshalOptions{}).MarshalAppend(c.wire[:0], e.Request); err != nil {
-		return nil, err
+	request := e.RequestWire
+	if request == nil {
+		if c.wire, err = (proto.MarshalOptions{}).MarshalAppend(c.wire[:0], e.Request); err != nil {
+			return nil, err
+		}
+		request = c.wire
 	}
-	b = e.Method.AppendRequestJSON(append(b, `,"request":`...), c.wire)
+	b = e.Method.AppendRequestJSON(append(b, `,"request":`...), request)
 
 	if e.Err != nil {
 		failure := status.Convert(e.Err).Proto()

@@ -2,17 +2,20 @@ package transport
 
 import (
 	"os"
+	"runtime"
 )
 
 // headroom is never read or written, so it takes address space and no memory.
 var headroom []byte
 
-// TuneCollector lets the heap grow by about 16 MiB more between collections. A
+// TuneCollector lets the heap grow by about 2 MiB more between collections. A
 // server's live heap is so small that the collector would otherwise run every few
 // hundred calls. Raising GOGC instead would multiply the heap of a busy server too.
+// It also stops the sampling of allocations, whose profile nothing serves.
 // A GOGC in the environment turns this off.
 func TuneCollector() {
 	if os.Getenv("GOGC") == "" && headroom == nil {
-		headroom = make([]byte, 16<<20)
+		headroom = make([]byte, 2<<20)
+		runtime.MemProfileRate = 0
 	}
 }
