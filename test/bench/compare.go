@@ -19,10 +19,9 @@ const (
 	rateWithoutOPA = 1000
 )
 
-// samples has one value a round.
 type samples struct {
-	cpu, rate, pacedCPU []float64
-	p50, p99, alone     []time.Duration
+	cpu, rate, own, pacedCPU []float64       // one for each round
+	paced, alone             []time.Duration // one for each call
 }
 
 // compare measures one decision on fresh servers, so that peak memory is its own.
@@ -42,14 +41,14 @@ func (b *bench) compare(ctx context.Context, decision string) error {
 		return err
 	}
 
-	if err := b.alternate(targets, func(t *target) error { return b.saturated(ctx, t, taken[t.name]) }); err != nil {
+	if err := alternate(b.rounds, targets, func(t *target) error { return b.saturated(ctx, t, taken[t.name]) }); err != nil {
 		return err
 	}
 	rate := float64(rateWithoutOPA)
 	if peer, ok := taken[opa]; ok {
 		rate = slices.Max(peer.rate) / 2
 	}
-	if err := b.alternate(targets, func(t *target) error { return b.paced(ctx, t, rate, taken[t.name]) }); err != nil {
+	if err := alternate(b.fewerRounds(), targets, func(t *target) error { return b.paced(ctx, t, rate, taken[t.name]) }); err != nil {
 		return err
 	}
 
@@ -65,8 +64,8 @@ func (b *bench) compare(ctx context.Context, decision string) error {
 			return err
 		}
 		c[t.name] = figures{
-			CPUMicros: median(s.cpu), CPURounds: s.cpu, CallsPerSecond: median(s.rate), PeakMiB: peak,
-			FixedRate: rate, FixedRateCPUMicros: median(s.pacedCPU), P50Micros: micros(median(s.p50)), P99Micros: micros(median(s.p99)),
+			CPUMicros: median(s.cpu), CPURounds: s.cpu, CallsPerSecond: median(s.rate), PeakMiB: peak, OwnMiB: slices.Max(s.own),
+			FixedRate: rate, FixedRateCPUMicros: median(s.pacedCPU), P50Micros: micros(median(s.paced)), P99Micros: micros(percentile(s.paced, 99)),
 			AloneMicros: micros(median(s.alone)), RequestBytes: meanSize(asked), ResponseBytes: meanSize(answers),
 		}
 	}
@@ -91,7 +90,7 @@ func (b *bench) startAll(ctx context.Context, asked []contract.Request, answers 
 	add := func(t *target, failure error) {
 		if failure == nil {
 			targets = append(targets, t)
-			_, failure = saturate(ctx, t.call, callers, b.duration/2)
+			_, failure = saturate(ctx, t.call, callers, b.duration)
 		}
 		err = errors.Join(err, failure)
 	}
@@ -106,8 +105,8 @@ func (b *bench) startAll(ctx context.Context, asked []contract.Request, answers 
 }
 
 // alternate gives each server one turn a round, and starts each round with the next one.
-func (b *bench) alternate(targets []*target, turn func(*target) error) error {
-	for round := range b.rounds {
+func alternate(rounds int, targets []*target, turn func(*target) error) error {
+	for round := range rounds {
 		for i := range targets {
 			if err := turn(targets[(round+i)%len(targets)]); err != nil {
 				return err
@@ -117,6 +116,9 @@ func (b *bench) alternate(targets []*target, turn func(*target) error) error {
 	return nil
 }
 
+// fewerRounds is for what needs less repeating than CPU time per call.
+func (b *bench) fewerRounds() int { return (b.rounds + 2) / 3 }
+
 func (b *bench) saturated(ctx context.Context, t *target, s *samples) error {
 	cpu, err := t.cpuPerCall(func() (int, error) {
 		began := time.Now()
@@ -124,8 +126,9 @@ func (b *bench) saturated(ctx context.Context, t *target, s *samples) error {
 		s.rate = append(s.rate, float64(calls)/time.Since(began).Seconds())
 		return calls, err
 	})
-	s.cpu = append(s.cpu, cpu)
-	return err
+	own, ownErr := t.mib(residentOwn)
+	s.cpu, s.own = append(s.cpu, cpu), append(s.own, own)
+	return errors.Join(err, ownErr)
 }
 
 // paced measures at the fixed rate, and then with one call at a time.
@@ -138,8 +141,8 @@ func (b *bench) paced(ctx context.Context, t *target, rate float64, s *samples) 
 	if err != nil {
 		return err
 	}
-	s.pacedCPU, s.p50, s.p99 = append(s.pacedCPU, cpu), append(s.p50, median(took)), append(s.p99, percentile(took, 99))
-	took, err = oneByOne(ctx, t.call, b.duration/20)
-	s.alone = append(s.alone, median(took))
+	s.pacedCPU, s.paced = append(s.pacedCPU, cpu), append(s.paced, took...)
+	took, err = oneByOne(ctx, t.call, b.duration/10)
+	s.alone = append(s.alone, took...)
 	return err
 }

@@ -22,6 +22,7 @@ import (
 
 // bench is one run.
 type bench struct {
+	verdict  string
 	rounds   int
 	duration time.Duration
 	folder   string // for certificates, logs and inputs; removed at the end
@@ -64,8 +65,9 @@ func run(ctx context.Context) error {
 	var b bench
 	only := flag.String("only", "", "run these `parts`, and keep the other figures in bin/bench.json: none, or any of "+strings.Join(names, ","))
 	page := flag.Bool("page", false, "then write the tables and the chart of docs/performance.md")
-	flag.IntVar(&b.rounds, "rounds", 7, "how many times each server takes its turn")
-	flag.DurationVar(&b.duration, "duration", 400*time.Millisecond, "how long a turn lasts")
+	flag.StringVar(&b.verdict, "verdict", harness.Verdict(), "the `binary` to measure")
+	flag.IntVar(&b.rounds, "rounds", 15, "how many times each server takes its turn")
+	flag.DurationVar(&b.duration, "duration", 200*time.Millisecond, "how long a turn lasts")
 	flag.Parse()
 
 	chosen := strings.Split(cmp.Or(*only, strings.Join(names, ",")), ",")

@@ -12,7 +12,6 @@ import (
 	"slices"
 
 	"github.com/operator-verdict/verdict/test/bench/requests"
-	"github.com/operator-verdict/verdict/test/internal/harness"
 )
 
 var planSizes = [2]int{5000, 50_000}
@@ -29,7 +28,7 @@ func (b *bench) plan(ctx context.Context) error {
 	var taken [2][]cost
 	for range min(b.rounds, mostRounds) {
 		for i, nodes := range planSizes {
-			c, err := planOnce(ctx, dump(nodes), nodes)
+			c, err := b.planOnce(ctx, dump(nodes), nodes)
 			if err != nil {
 				return err
 			}
@@ -40,9 +39,9 @@ func (b *bench) plan(ctx context.Context) error {
 	return nil
 }
 
-func planOnce(ctx context.Context, dump string, nodes int) (cost, error) {
+func (b *bench) planOnce(ctx context.Context, dump string, nodes int) (cost, error) {
 	var out bytes.Buffer
-	cmd := exec.CommandContext(ctx, harness.Verdict(), "plan", "-f", dump, "-o", "json")
+	cmd := exec.CommandContext(ctx, b.verdict, "plan", "-f", dump, "-o", "json")
 	cmd.Stdout = &out
 	c, err := runToEnd(cmd, 0)
 	if err != nil {

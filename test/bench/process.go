@@ -94,6 +94,7 @@ func (p *process) cpu() (time.Duration, error) {
 const (
 	residentNow  = "VmRSS"
 	residentPeak = "VmHWM"
+	residentOwn  = "RssAnon" // Without the pages of the binary, which the kernel shares and can drop.
 )
 
 func (p *process) mib(field string) (float64, error) {

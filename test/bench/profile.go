@@ -22,7 +22,7 @@ type stage struct {
 var stages = []stage{
 	{"Collector", regexp.MustCompile(`runtime\.(gcBgMarkWorker|gcAssistAlloc|bgsweep|bgscavenge)`)},
 	{"Rule", regexp.MustCompile(`verdict/policy\.\(\*Engine\)`)},
-	{"Protobuf", regexp.MustCompile(`protobuf/proto\.`)},
+	{"Protobuf", regexp.MustCompile(`protobuf/proto\.|UnmarshalRequest`)},
 	{"Admission", regexp.MustCompile(`verdict/server\.(admission\.admit|release|\(\*place\))`)},
 	{"Metrics, recovery", regexp.MustCompile(`go-grpc-middleware|verdict/server\.\(\*Server\)\.describe`)},
 	{"gRPC, kernel, scheduler", regexp.MustCompile(``)},
@@ -30,7 +30,7 @@ var stages = []stage{
 
 // profile saturates the server package with each decision, and leaves bin/DECISION.pprof.
 func (b *bench) profile(ctx context.Context) error {
-	const turns = 8 // The profiler takes only a hundred samples a second.
+	const turns = 15 // The profiler takes only a hundred samples a second.
 	all := map[string]map[string]float64{}
 	for _, decision := range decisions {
 		file := harness.Path("bin", decision+".pprof")

@@ -37,7 +37,7 @@ func (b *bench) replay(ctx context.Context) error {
 		copies[i] = bytes.NewReader(log.Bytes())
 	}
 
-	cmd := exec.CommandContext(ctx, harness.Verdict(), "replay", "-f", "-", "--policy", harness.Path("examples", "policy", "canary.yaml"), "-o", "json")
+	cmd := exec.CommandContext(ctx, b.verdict, "replay", "-f", "-", "--policy", harness.Path("examples", "policy", "canary.yaml"), "-o", "json")
 	cmd.Stdin, cmd.Stdout = io.MultiReader(copies...), &out
 	c, err := runToEnd(cmd, exitDiffers)
 	if err != nil {

@@ -42,12 +42,12 @@ func requestsTable(r *results) table {
 }
 
 func callsTable(r *results) table {
-	t := table{{"Decision", "Server", "CPU µs/call", "Range", "Calls/s", "Peak MiB", "Fixed rate", "p50 µs", "p99 µs"}}
+	t := table{{"Decision", "Server", "CPU µs/call", "Range", "Calls/s", "Peak MiB", "Own MiB", "Fixed rate", "p50 µs", "p99 µs"}}
 	for decision, c := range r.compared {
 		for _, server := range servers {
 			if f, ok := c[server.name]; ok {
 				t.add(decision, server.title, number(f.CPUMicros), whole(slices.Min(f.CPURounds))+"–"+whole(slices.Max(f.CPURounds)),
-					whole(f.CallsPerSecond), whole(f.PeakMiB), whole(f.FixedRate), whole(f.P50Micros), whole(f.P99Micros))
+					whole(f.CallsPerSecond), whole(f.PeakMiB), whole(f.OwnMiB), whole(f.FixedRate), whole(f.P50Micros), whole(f.P99Micros))
 			}
 		}
 	}

@@ -39,12 +39,13 @@ type results struct {
 // comparison has one decision's figures by the name of the server.
 type comparison map[string]figures
 
-// figures are medians of the rounds, but for the peak.
+// figures has the median round for CPU and calls a second, and percentiles of all calls.
 type figures struct {
 	CPUMicros          float64   `json:"cpu_us,omitempty"`
 	CPURounds          []float64 `json:"cpu_us_rounds,omitempty"`
 	CallsPerSecond     float64   `json:"calls_per_second,omitempty"`
 	PeakMiB            float64   `json:"peak_mib,omitempty"`
+	OwnMiB             float64   `json:"own_mib,omitempty"`
 	FixedRate          float64   `json:"fixed_rate,omitempty"`
 	FixedRateCPUMicros float64   `json:"fixed_rate_cpu_us,omitempty"`
 	P50Micros          float64   `json:"p50_us,omitempty"`

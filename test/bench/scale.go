@@ -32,7 +32,7 @@ func (b *bench) scaling(ctx context.Context) error {
 		targets = append(targets, t)
 	}
 	taken := map[*target][]cost{}
-	err := b.alternate(targets, func(t *target) error {
+	err := alternate(b.rounds, targets, func(t *target) error {
 		var took []time.Duration
 		cpu, err := t.cpuPerCall(func() (calls int, err error) {
 			took, err = oneByOne(ctx, t.call, b.duration)
@@ -69,17 +69,12 @@ func (b *bench) connections(ctx context.Context) error {
 	if _, err := saturate(ctx, t.call, callers, time.Second); err != nil {
 		return err
 	}
-	base, baseErr := t.mib(residentNow)
-	conns, err := b.dialCrowd(t.address)
-	for _, conn := range conns {
-		if conn != nil {
-			defer func() { _ = conn.Close() }()
-		}
-	}
-	if err := errors.Join(baseErr, err); err != nil {
+	base, err := t.mib(residentNow)
+	if err != nil {
 		return err
 	}
-
+	conns := make([]*clients.Conn, crowdSize)
+	defer closeAll(conns)
 	var failed atomic.Int64
 	call := func(ctx context.Context, n int) error {
 		if err := asking(conns[n%crowdSize], asked)(ctx, n); err != nil && failed.Add(1) == 1 {
@@ -87,10 +82,10 @@ func (b *bench) connections(ctx context.Context) error {
 		}
 		return nil
 	}
-	// Each connection calls once to have its token verified, and once for the measurement.
-	if _, err := wallClock.pace(ctx, call, 4*crowdRate, crowdSize); err != nil {
+	if err := b.connect(ctx, conns, t.address, call); err != nil {
 		return err
 	}
+
 	cpu, err := t.cpuPerCall(func() (int, error) {
 		_, err := wallClock.pace(ctx, call, crowdRate, crowdSize)
 		return crowdSize, err
@@ -105,18 +100,30 @@ func (b *bench) connections(ctx context.Context) error {
 	return nil
 }
 
-func (b *bench) dialCrowd(address string) ([]*clients.Conn, error) {
-	conns := make([]*clients.Conn, crowdSize)
+// connect dials a few connections at a time, and makes the first call of each.
+func (b *bench) connect(ctx context.Context, conns []*clients.Conn, address string, call caller) error {
 	var group errgroup.Group
 	group.SetLimit(callers)
 	for i := range conns {
 		group.Go(func() (err error) {
 			token := fmt.Sprint("token-", i)
-			if err = b.issuer.writeToken(token, fmt.Sprint("clusters-", i)); err == nil {
-				conns[i], err = clients.Dial(address, clients.WithCA(b.issuer.file("ca.crt")), clients.WithToken(b.issuer.file(token)), clients.WithTimeout(callTimeout))
+			if err := b.issuer.writeToken(token, fmt.Sprint("clusters-", i)); err != nil {
+				return err
 			}
-			return err
+			conns[i], err = clients.Dial(address, clients.WithCA(b.issuer.file("ca.crt")), clients.WithToken(b.issuer.file(token)), clients.WithTimeout(callTimeout))
+			if err != nil {
+				return err
+			}
+			return call(ctx, i)
 		})
 	}
-	return conns, group.Wait()
+	return group.Wait()
+}
+
+func closeAll(conns []*clients.Conn) {
+	for _, conn := range conns {
+		if conn != nil {
+			_ = conn.Close()
+		}
+	}
 }

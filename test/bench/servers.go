@@ -82,7 +82,7 @@ func (b *bench) startVerdict(ctx context.Context, name string, requests []contra
 		args = append(args, "--decision-log", filepath.Join(b.folder, name+".jsonl"), "--decision-log-backups", "1")
 	}
 	args = slices.Concat([]string{"serve", "--listen", address, "--metrics-listen", metrics}, args)
-	t, err := startGRPC(name, address, exec.CommandContext(ctx, harness.Verdict(), args...), requests, options...)
+	t, err := startGRPC(name, address, exec.CommandContext(ctx, b.verdict, args...), requests, options...)
 	if err == nil {
 		t.metrics = metrics
 	}

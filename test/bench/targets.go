@@ -42,6 +42,7 @@ func (s *scorecard) calls(r *results) {
 			s.atMost(0.2, decision+": CPU against OPA", own.CPUMicros, peer.CPUMicros, "µs")
 			s.below(decision+": p99 against OPA, at half its highest rate", own.P99Micros/1000, peer.P99Micros/1000, "ms")
 			s.below(decision+": peak memory against OPA", own.PeakMiB, peer.PeakMiB, "MiB")
+			s.below(decision+": the same without the binary's pages", own.OwnMiB, peer.OwnMiB, "MiB")
 		}
 	}
 	for decision, c := range r.compared {
