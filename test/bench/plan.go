@@ -18,7 +18,7 @@ var planSizes = [2]int{5000, 50_000}
 
 // plan runs `verdict plan` on a YAML dump of each size, in turn.
 func (b *bench) plan(ctx context.Context) error {
-	const mostRounds = 3
+	const mostRounds = 2 // The better one counts.
 	dump := func(nodes int) string { return filepath.Join(b.folder, fmt.Sprint(nodes, ".yaml")) }
 	for _, nodes := range planSizes {
 		if err := os.WriteFile(dump(nodes), guestYAML(nodes), 0o600); err != nil {

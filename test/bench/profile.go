@@ -30,7 +30,7 @@ var stages = []stage{
 
 // profile saturates the server package with each decision, and leaves bin/DECISION.pprof.
 func (b *bench) profile(ctx context.Context) error {
-	const turns = 15 // The profiler takes only a hundred samples a second.
+	const turns = 12 // The profiler takes only a hundred samples a second.
 	all := map[string]map[string]float64{}
 	for _, decision := range decisions {
 		file := harness.Path("bin", decision+".pprof")

@@ -8,6 +8,7 @@ const (
 	resyncSeconds = (3 + 4.5) / 2 * 60
 	// changeFactor allows for calls that events cause, on top of those.
 	changeFactor          = 2
+	pingSeconds           = 10 // of an idle connection from clients.Dial
 	connectionsPerCluster = 3
 	clustersPerManagement = 500
 	fleetClusters         = 100_000
@@ -46,12 +47,14 @@ func sizingTable(r *results) table {
 		t.add(what, format(each), format(each*managements))
 	}
 	rate, connections := objects/resyncSeconds*changeFactor, float64(clustersPerManagement*connectionsPerCluster)
+	pings := connections * replicasPerManagement / pingSeconds
 	replicaMiB := r.Connections.BaseMiB + connections*r.Connections.KiBPerConnection/1024
 
 	summed("Management clusters", whole, 1)
 	summed("Replicas", whole, replicasPerManagement)
 	summed("Calls a second", whole, rate)
-	summed("Cores, at "+whole(r.Connections.CPUMicros)+" µs a call", number, rate*r.Connections.CPUMicros/1e6)
+	summed("Keepalive pings a second", whole, pings)
+	summed("Cores, at "+whole(r.Connections.CPUMicros)+" µs for a call or a ping", number, (rate+pings)*r.Connections.CPUMicros/1e6)
 	summed("Memory in GiB, at "+whole(replicaMiB)+" MiB a replica", number, replicasPerManagement*replicaMiB/1024)
 	summed("CPU seconds to ask about every object at once", number, burstMicros/1e6)
 	return t

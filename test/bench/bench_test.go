@@ -1,0 +1,132 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"google.golang.org/protobuf/encoding/protojson"
+	"google.golang.org/protobuf/proto"
+
+	verdictv1 "github.com/operator-verdict/verdict/gen/verdict/v1"
+	"github.com/operator-verdict/verdict/policy"
+	"github.com/operator-verdict/verdict/test/bench/requests"
+	"github.com/operator-verdict/verdict/test/internal/harness"
+)
+
+func TestAPercentileIsAValueThatWasSeen(t *testing.T) {
+	var descending []int
+	for i := 200; i > 0; i-- {
+		descending = append(descending, i)
+	}
+	assert.Equal(t, 100, median(descending))
+	assert.Equal(t, 198, percentile(descending, 99))
+	assert.Equal(t, 9, percentile([]int{9, 1, 5}, 99))
+	assert.Equal(t, 7, median([]int{7}))
+}
+
+func TestAStallCountsAgainstEveryCallThatWasDueDuringIt(t *testing.T) {
+	// The first sleep lasts 35 ms instead of 10, and then time stands still.
+	var mu sync.Mutex
+	now, slept := time.Unix(0, 0), []time.Duration{}
+	stalling := clock{
+		now: func() time.Time { mu.Lock(); defer mu.Unlock(); return now },
+		sleep: func(d time.Duration) {
+			mu.Lock()
+			defer mu.Unlock()
+			now, slept = now.Add(35*time.Millisecond), append(slept, d)
+		},
+	}
+	// No call ends before the last has started.
+	var started sync.WaitGroup
+	started.Add(4)
+	took, err := stalling.pace(t.Context(), func(context.Context, int) error { started.Done(); started.Wait(); return nil }, 100, 4)
+
+	require.NoError(t, err)
+	assert.Equal(t, []time.Duration{10 * time.Millisecond}, slept)
+	assert.Equal(t, []time.Duration{35 * time.Millisecond, 25 * time.Millisecond, 15 * time.Millisecond, 5 * time.Millisecond}, took)
+}
+
+func TestAFailedCallFailsTheLoad(t *testing.T) {
+	refused := errors.New("refused")
+	call := func(context.Context, int) error { return refused }
+	_, err := saturate(t.Context(), call, callers, time.Hour)
+	require.ErrorIs(t, err, refused)
+	_, err = wallClock.pace(t.Context(), call, 1000, 10)
+	require.ErrorIs(t, err, refused)
+}
+
+func TestTheRequestsAreValidVariedAndTheSameOnEveryRun(t *testing.T) {
+	for _, decision := range decisions {
+		asked := requests.For(decision, 100)
+		_, err := answer(policy.NewEngine(policy.Default()), asked)
+		require.NoError(t, err, decision)
+		assert.False(t, proto.Equal(asked[0], asked[1]), decision)
+		assert.True(t, proto.Equal(asked[99], requests.For(decision, 100)[99]), decision)
+	}
+}
+
+func TestOPAIsNotTimedUnlessItAgrees(t *testing.T) {
+	type response = *verdictv1.DecideReleaseResponse
+	asked := requests.For("release", 1)
+	answers, err := answer(policy.NewEngine(policy.Default()), asked)
+	require.NoError(t, err)
+	check := func(body string) error {
+		peer := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, body) }))
+		defer peer.Close()
+		client, err := newOPAClient(peer.URL, asked)
+		require.NoError(t, err)
+		return client.checkAnswers(t.Context(), answers)
+	}
+	changed := func(change func(response)) string {
+		r := proto.CloneOf(answers[0].(response))
+		change(r)
+		return fmt.Sprintf(`{"result": %s}`, protojson.Format(r))
+	}
+
+	require.NoError(t, check(changed(func(r response) { r.Policy = nil })))
+	require.ErrorContains(t, check(changed(func(r response) { r.Decision.Action = verdictv1.Action_ACTION_UNSPECIFIED })), "differs")
+	require.ErrorContains(t, check(changed(func(r response) { r.Decision.Reason = "Other" })), "differs")
+	require.ErrorContains(t, check(changed(func(r response) { r.Release = &verdictv1.Release{Image: "other"} })), "differs")
+	require.ErrorContains(t, check(`{}`), "no response", "an undefined rule")
+}
+
+func TestASampleCountsForTheFirstStageThatItIsIn(t *testing.T) {
+	const rule = "\n-----------+-------------------------------------------------------\n"
+	got, err := shares("Type: cpu" + rule + "30ms runtime.gcAssistAlloc\n verdict/policy.(*Engine).Decide" +
+		rule + "10ms fmt.Sprintf\n verdict/policy.(*Engine).Decide\n go-grpc-middleware/v2" + rule)
+	require.NoError(t, err)
+	assert.InDeltaMapValues(t, map[string]float64{"Collector": 75, "Rule": 25}, got, 0.01)
+}
+
+func TestThePageGetsEveryTableAndKeepsItsProse(t *testing.T) {
+	at := func(cpu float64) figures { return figures{CPUMicros: cpu, CPURounds: []float64{cpu}} }
+	c := comparison{floor: at(40), plainVerdict: at(52), withMTLS: at(65), withToken: at(65)}
+	r := &results{Sidecar: c, Release: c, Node: c, Shoot: c, Secret: c, Profile: map[string]map[string]float64{},
+		Scaling: &growth{}, Connections: &crowd{CPUMicros: 100}, Plan: &growth{}, Replay: &cost{}}
+	before, err := os.ReadFile(harness.Path("docs", "performance.md"))
+	require.NoError(t, err)
+	folder := t.TempDir()
+	require.NoError(t, os.WriteFile(filepath.Join(folder, "performance.md"), append(before, "The end.\n"...), 0o600))
+
+	require.ErrorContains(t, writePage(folder, r), "every part")
+	r.Label = &delay{}
+	require.NoError(t, writePage(folder, r))
+	after, err := os.ReadFile(filepath.Join(folder, "performance.md"))
+	require.NoError(t, err)
+	assert.Contains(t, string(after), "| node: CPU against plain gRPC | 52.0 / 40.0 µs | 1.30 | ≤ 1.25 | **missed** |")
+	assert.Contains(t, string(after), "| node: CPU with TLS, a token and the log | 65.0 / 52.0 µs | 1.25 | ≤ 1.5 | met |")
+	assert.Contains(t, string(after), "| Calls a second | 218 | 43,556 |")
+	assert.Contains(t, string(after), "The end.\n")
+	assert.FileExists(t, filepath.Join(folder, "performance.svg"))
+}
