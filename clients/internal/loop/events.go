@@ -21,12 +21,18 @@ func HoldingNote(err error) string {
 
 // Emit records an Event. The API server refuses a note above 1 KiB.
 func Emit(recorder events.EventRecorder, regarding client.Object, kind, reason, note string) {
-	recorder.Eventf(regarding, nil, kind, reason, "Decide", "%s", contract.Clip(note, 1000))
+	emit(recorder, regarding, nil, kind, reason, note)
+}
+
+func emit(recorder events.EventRecorder, regarding, related client.Object, kind, reason, note string) {
+	recorder.Eventf(regarding, related, kind, reason, "Decide", "%s", contract.Clip(note, 1000))
 }
 
 // event records nothing while only watching: an Event is a write too.
-func (l *Loop) event(regarding Target, kind, reason, note string) {
+// The recorder merges Events that differ only in their notes, so one about another
+// object than it regards must name that object as related.
+func (l *Loop) event(regarding Target, related client.Object, kind, reason, note string) {
 	if !l.WatchOnly && regarding.Object != nil {
-		Emit(regarding.Cluster.GetEventRecorder("verdict-"+l.Decision), regarding.Object, kind, reason, note)
+		emit(regarding.Cluster.GetEventRecorder("verdict-"+l.Decision), regarding.Object, related, kind, reason, note)
 	}
 }

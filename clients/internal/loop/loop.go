@@ -76,7 +76,7 @@ func (l *Loop) Reconcile(ctx context.Context, request reconcile.Request) (reconc
 		return reconcile.Result{}, ctx.Err()
 	}
 	if l.holds.Observe(ctx, l.Decision, key, err) {
-		l.event(regarding, corev1.EventTypeWarning, ReasonHolding, HoldingNote(err))
+		l.event(regarding, nil, corev1.EventTypeWarning, ReasonHolding, HoldingNote(err))
 	}
 	if clients.IsHold(err) {
 		return clients.Requeue(err) // Nothing is written, not even the steps that have an answer.
@@ -117,7 +117,7 @@ func (l *Loop) reportBadInput(ctx context.Context, regarding Target, state *keyS
 	metrics.BadInputs.WithLabelValues(l.Decision).Inc()
 	if state.isNews("bad input", err.Error()) {
 		log.FromContext(ctx).Error(err, "The object cannot be decided on")
-		l.event(regarding, corev1.EventTypeWarning, reasonBadInput, err.Error())
+		l.event(regarding, nil, corev1.EventTypeWarning, reasonBadInput, err.Error())
 	}
 	return nil
 }
@@ -128,13 +128,14 @@ func (l *Loop) take(ctx context.Context, regarding Target, step Step, state *key
 	ask.Count(l.Decision, d)
 	subject := d.GetSubject().GetKind() + "/" + d.GetSubject().GetName()
 	logger := log.FromContext(ctx).WithValues("subject", subject, "reason", d.GetReason(), "why", d.GetMessage(), "decisionID", step.ID)
+	related := step.After
 	if step.Before != nil {
-		regarding = Target{step.Before, step.Cluster}
+		regarding, related = Target{step.Before, step.Cluster}, nil
 	}
 	rejected := d.GetAction() == verdictv1.Action_ACTION_REJECT
 	if rejected && state.isNews("rejected "+subject, d.GetMessage()) {
 		logger.Info("Rejected")
-		l.event(regarding, corev1.EventTypeWarning, d.GetReason(), d.GetMessage())
+		l.event(regarding, related, corev1.EventTypeWarning, d.GetReason(), d.GetMessage())
 	}
 	if step.After == nil {
 		return d.GetRetryAfter().AsDuration(), nil
@@ -152,7 +153,7 @@ func (l *Loop) take(ctx context.Context, regarding Target, step Step, state *key
 		if state.differs(subject, nil) {
 			metrics.Backoffs.WithLabelValues(l.Decision).Inc()
 			logger.Info("Backing off: another controller keeps undoing this write", "for", pause.Round(time.Second).String(), "differences", diff)
-			l.event(regarding, corev1.EventTypeWarning, reasonBackingOff, "Another controller keeps undoing this write, so verdict backs off: "+d.GetMessage())
+			l.event(regarding, related, corev1.EventTypeWarning, reasonBackingOff, "Another controller keeps undoing this write, so verdict backs off: "+d.GetMessage())
 		}
 		return pause, nil
 	}
@@ -167,7 +168,7 @@ func (l *Loop) take(ctx context.Context, regarding Target, step Step, state *key
 	metrics.Writes.WithLabelValues(l.Decision).Inc()
 	logger.Info("Applied", "changes", diff)
 	if !rejected {
-		l.event(regarding, corev1.EventTypeNormal, d.GetReason(), subject+": "+d.GetMessage())
+		l.event(regarding, related, corev1.EventTypeNormal, d.GetReason(), subject+": "+d.GetMessage())
 	}
 	return 0, nil
 }
