@@ -58,7 +58,7 @@ func (o Operator) Run(ctx context.Context) error {
 		// A Lease is a write too, and watchers do not get in each other's way.
 		LeaderElection:                o.LeaderElect && len(o.Apply) > 0,
 		LeaderElectionID:              o.LeaseName,
-		LeaderElectionNamespace:       cmp.Or(o.LeaseNamespace, o.Namespace, o.Clusters.Home.Namespace),
+		LeaderElectionNamespace:       o.leaseNamespace(),
 		LeaderElectionReleaseOnCancel: true,
 	})
 	if err != nil {
@@ -79,6 +79,14 @@ func (o Operator) Run(ctx context.Context) error {
 		return err
 	}
 	return mgr.Start(ctx)
+}
+
+// leaseNamespace is one in the home cluster. Only the management cluster has the control plane's.
+func (o Operator) leaseNamespace() string {
+	if o.Clusters.ByRole[fleet.Management] != o.Clusters.Home {
+		return cmp.Or(o.LeaseNamespace, o.Clusters.Home.Namespace)
+	}
+	return cmp.Or(o.LeaseNamespace, o.Namespace, o.Clusters.Home.Namespace)
 }
 
 type reconciler interface{ SetupWithManager(manager.Manager) error }
