@@ -55,8 +55,8 @@ func (s *scenario) toJSON(text string) []byte {
 	return data
 }
 
-// create stores a file of testdata/objects, with some YAML merged over it, until the test ends.
-func (s *scenario) create(in *apiServer, fixture, namespace, name string, overlays ...string) object {
+// load returns a file of testdata/objects with some YAML merged over it.
+func (s *scenario) load(fixture, namespace, name string, overlays ...string) *unstructured.Unstructured {
 	data := s.toJSON(s.fixture(fixture))
 	for _, overlay := range append(overlays, fmt.Sprintf("metadata: {namespace: %q, name: %s, labels: {%s: %s}}", namespace, name, scenarioLabel, s.id)) {
 		var err error
@@ -65,6 +65,12 @@ func (s *scenario) create(in *apiServer, fixture, namespace, name string, overla
 	}
 	o := &unstructured.Unstructured{}
 	require.NoError(s, json.Unmarshal(data, o))
+	return o
+}
+
+// create stores what load returns, until the test ends.
+func (s *scenario) create(in *apiServer, fixture, namespace, name string, overlays ...string) object {
+	o := s.load(fixture, namespace, name, overlays...)
 	require.NoError(s, in.Create(s.Context(), o))
 	s.Cleanup(func() { assert.NoError(s, client.IgnoreNotFound(in.Delete(context.Background(), o))) })
 	return object{s, in, o}

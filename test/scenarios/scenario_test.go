@@ -49,7 +49,9 @@ func scenarioOn(t testing.TB, guest, management func() (*apiServer, error)) *sce
 	s.served = []string{s.namespace}
 	s.guest, s.management = s.join(guest), s.join(management)
 	s.garden, s.seed = s.guest, s.management
-	t.Cleanup(func() { assert.ElementsMatch(t, s.expectedRefusals, s.refusals(), "requests that deploy/rbac does not allow") })
+	t.Cleanup(func() {
+		assert.ElementsMatch(t, s.expectedRefusals, s.refusals(), "requests that deploy/rbac does not allow")
+	})
 	return s
 }
 

@@ -84,7 +84,6 @@ func TestSecretIsRepairedThroughAWatchOnItsName(t *testing.T) {
 	require.NoError(t, s.management.Delete(t.Context(), disk.get()))
 	awaitValue(disk, "cloud.conf", "first-tenant")
 
-	assert.Equal(t, "Normal", s.awaitEvent("Owner").Type)
 	assert.Empty(t, s.requests(func(r request) bool {
 		return r.ObjectRef.Resource == "secrets" && (r.ObjectRef.Namespace != s.namespace || r.ObjectRef.Name == "")
 	}), "every request for Secrets names one, in the namespace served")
@@ -101,4 +100,33 @@ func TestSecretOfANamespaceThatIsNotServedIsNotRead(t *testing.T) {
 	awaitValue(s.secret(ingressSecret), "azure_region", "westeurope")
 	conn.settle(hosted, ingressSecret)
 	assert.Empty(t, s.requests(func(r request) bool { return r.ObjectRef.Namespace == s.name("elm") }))
+}
+
+func TestSecretThatIsCreatedHasAnEventOfItsOwn(t *testing.T) {
+	t.Parallel()
+	s := newScenario(t)
+	s.azureControlPlane()
+	s.runSecretOperator(s.connect(), secret.ControlPlaneOperator)
+
+	s.await("two Events", func() bool { return len(s.events("Owner")) >= 2 })
+
+	var subjects []string
+	for _, event := range s.events("Owner") {
+		subject, _, _ := strings.Cut(event.Note, ":")
+		subjects = append(subjects, event.Regarding.Kind+" "+subject)
+	}
+	assert.ElementsMatch(t, []string{"HostedControlPlane Secret/azure-disk-csi-config", "HostedControlPlane Secret/azure-file-csi-config"}, subjects)
+}
+
+func TestSecretLosesAnOwnKeyThatHasNoValueAnyMore(t *testing.T) {
+	t.Parallel()
+	s := newScenario(t)
+	hosted, ingress := s.azureHostedCluster(), s.secret(ingressSecret)
+	s.runSecretOperator(s.connect(), secret.HyperShiftOperator)
+	awaitValue(ingress, "azure_client_id", "00000000-0000-4000-8000-000000000003")
+
+	hosted.patch(`spec: {platform: {azure: {azureAuthenticationConfig: {workloadIdentities: {ingress: {clientID: ""}}}}}}`)
+
+	ingress.await(field{"data", "azure_client_id"}, absent)
+	assert.Equal(t, "westeurope", valueOf(ingress, "azure_region"))
 }

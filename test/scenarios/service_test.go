@@ -47,15 +47,14 @@ type call struct {
 	request proto.Message
 	// reasons has the answer's reason by the short name of each subject.
 	reasons map[string]string
-	serial  uint64
 	err     error
 }
 
 func (c call) mentions(word string) bool { return strings.Contains(fmt.Sprint(c.request), word) }
 
-func (s *scenario) dial(target string) *tap {
+func (s *scenario) dial(target string, options ...clients.Option) *tap {
 	// A slow machine must not pass for an outage.
-	conn, err := clients.Dial(target, clients.WithTimeout(harness.Patience))
+	conn, err := clients.Dial(target, append(options, clients.WithTimeout(harness.Patience))...)
 	require.NoError(s, err)
 	s.Cleanup(func() { _ = conn.Close() })
 	return &tap{ClientConnInterface: conn, s: s}
@@ -68,7 +67,6 @@ func (t *tap) Invoke(ctx context.Context, method string, args, reply any, option
 	c := call{request: args.(proto.Message), reasons: map[string]string{}}
 	if c.err = t.ClientConnInterface.Invoke(ctx, method, args, reply, options...); c.err == nil {
 		response := reply.(contract.Response)
-		c.serial = response.GetPolicy().GetSerial()
 		for part := range contract.Find(method).Parts(response) {
 			c.reasons[t.s.short(part.GetDecision().GetSubject().GetName())] = part.GetDecision().GetReason()
 		}
