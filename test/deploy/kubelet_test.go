@@ -41,6 +41,9 @@ func (c *cluster) command(t *testing.T, binary string, pod *corev1.Pod, moves ..
 	}
 	cmd, move := exec.Command(binary), strings.NewReplacer(moves...)
 	cmd.Dir, cmd.Env = t.TempDir(), []string{}
+	for _, variable := range container.Env {
+		cmd.Env = append(cmd.Env, variable.Name+"="+variable.Value)
+	}
 	for _, arg := range container.Args {
 		arg = move.Replace(arg)
 		require.NotRegexp(t, `\.svc|=:`, arg, "an address was not moved to loopback")

@@ -2,6 +2,7 @@ package deploy_test
 
 import (
 	"os/exec"
+	"slices"
 	"strings"
 	"testing"
 
@@ -25,7 +26,8 @@ func TestTheImageUnderTheChart(t *testing.T) {
 	t.Parallel()
 	binary, c, ca := buildImage(t), startCluster(t, harness.Kubernetes), testpki.NewCA("ca")
 	prepare(t, c, ca)
-	c.install(t, system, set("callers.clientCAConfigMap=client-ca", "callers.allow[1]=cert:minter=sidecar",
+	traces, tracing := startCollector(t)
+	c.install(t, system, tracing, set("callers.clientCAConfigMap=client-ca", "callers.allow[1]=cert:minter=sidecar",
 		"operate.enabled=true", "operate.apply={node}", "operate.controlPlaneNamespace=clusters-demo"))
 
 	pod := c.podOf(t, system, "verdict")
@@ -59,6 +61,10 @@ func TestTheImageUnderTheChart(t *testing.T) {
 		operate.Await(t, `"msg":"Applied"`)
 		assert.Equal(t, "true", get[corev1.Node](t, c, "", "alder").Labels["hypershift.openshift.io/nodepool-globalps-enabled"])
 		assert.NotRegexp(t, `Left out|forbidden`, operate.Output())
+	})
+
+	t.Run("a trace runs from the reconcile to the decision", func(t *testing.T) {
+		assert.Eventually(t, func() bool { return slices.Contains(traces.reasonsUnder("reconcile node"), "ReplacePool") }, harness.Patience, poll)
 	})
 
 	t.Run("every metric of the dashboard and the alerts exists", func(t *testing.T) {
