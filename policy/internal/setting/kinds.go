@@ -27,7 +27,11 @@ func New[P, T any](path string, t Type[T], fallback T, field func(*P) *T, doc st
 		if err != nil {
 			return Value{}, err
 		}
-		return t.format(parsed), nil
+		normal := t.format(parsed)
+		if _, err := t.parse(normal); err != nil {
+			return Value{}, fmt.Errorf("%q is too large or too fine to be kept exactly", v.Text)
+		}
+		return normal, nil
 	}
 	return Setting[P]{Spec: spec, bind: func(v Value) func(*P) {
 		parsed, err := t.parse(v)
