@@ -31,6 +31,9 @@ func TestEventCostsCallsOnlyForTheNodesThatItConcerns(t *testing.T) {
 	}
 	conn := s.connect()
 	s.runConfigOperator(conn, never)
+	for _, name := range []string{"cedar", "fir", "hazel", "larch"} {
+		nodes[name].await(syncerLabel, "true")
+	}
 	for _, name := range slices.Sorted(maps.Keys(nodes)) {
 		conn.settle(nodes[name], name)
 	}

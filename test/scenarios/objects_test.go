@@ -107,11 +107,15 @@ func (o object) patch(format string, args ...any) {
 // history starts to watch. Its result returns every value that a field has had from
 // then until it is called, at any resourceVersion, without repeats.
 func (o object) history(f field) func() []string {
-	seen := o.get()
 	list := &unstructured.UnstructuredList{}
 	list.SetGroupVersionKind(o.created.GroupVersionKind())
-	watcher, err := o.in.Watch(o.s.Context(), list, client.InNamespace(seen.GetNamespace()), client.MatchingFields{"metadata.name": o.name()},
-		&client.ListOptions{Raw: &metav1.ListOptions{ResourceVersion: seen.GetResourceVersion()}})
+	namespace, name := client.InNamespace(o.created.GetNamespace()), client.MatchingFields{"metadata.name": o.name()}
+	require.NoError(o.s, o.in.List(o.s.Context(), list, namespace, name))
+	require.Len(o.s, list.Items, 1)
+	seen := &list.Items[0]
+	// The timeout closes the channel, so that a missing event fails the test instead of hanging it.
+	watcher, err := o.in.Watch(o.s.Context(), list, namespace, name,
+		&client.ListOptions{Raw: &metav1.ListOptions{ResourceVersion: list.GetResourceVersion(), TimeoutSeconds: new(int64(300))}})
 	require.NoError(o.s, err)
 	o.s.Cleanup(watcher.Stop)
 	values := []string{f.of(seen)}

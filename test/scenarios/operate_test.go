@@ -49,7 +49,7 @@ func TestOperateWritesOnlyWhileItLeads(t *testing.T) {
 
 	i.happen()
 	leader.awaitMetric(written, 1)
-	assert.Zero(t, standby.metric(leading))
+	standby.awaitMetric(leading, 0)
 	assert.NotContains(t, standby.Output(), "Starting workers")
 
 	require.Zero(t, leader.Stop(t))
@@ -105,7 +105,7 @@ func TestOperateAnnouncesAnOutageOnceForAllItsNodes(t *testing.T) {
 	i.happen()
 	service.Kill()
 
-	p := s.operate(verdict("operate", s.nodeFlags(), "--only=node", "--apply=node", "--server", service.Addr))
+	p := s.operate(verdict("operate", s.nodeFlags(), "--only=node", "--apply=node", "--server", service.Addr, "--timeout", harness.Patience.String()))
 	p.awaitMetric(`verdict_client_holding{decision="node"}`, 3)
 	assert.GreaterOrEqual(t, p.metric(`verdict_client_holds_total{cause="unavailable",decision="node"}`), 3.0)
 	assert.Empty(t, s.writes())

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 )
 
 var bothShootWrites = []string{"patch shoots/fern/status", "patch shoots/fern"}
@@ -62,10 +63,10 @@ func TestShootNeitherLoopsNorLosesAPoolThatFinishesMidRun(t *testing.T) {
 	s.runGardenlet(withoutRetryAfter{conn}, nil)
 
 	finishPool(worker, "cpu")
-	shoot.await(generation, "2")
+	s.await("a request", func() bool { return shoot.read(generation) != "1" })
 	conn.settle(shoot, "fern")
 	assert.Equal(t, absent, shoot.read(operation))
-	assert.Equal(t, []string{"1", "2"}, generations(), "the annotation is gone and the rotation is due, yet one request is enough")
+	require.Equal(t, []string{"1", "2"}, generations(), "the annotation is gone and the rotation is due, yet one request is enough")
 
 	shoot.patch("status: {observedGeneration: 2, lastOperation: {state: Processing}, inPlaceUpdates: {pendingWorkerUpdates: {manualInPlaceUpdate: [gpu]}}}")
 	conn.settle(shoot, "fern")

@@ -150,7 +150,7 @@ func (l *Loop) take(ctx context.Context, regarding Target, step Step, state *key
 		return 0, nil
 	}
 	if pause := state.pause(subject, step.intent()); pause > 0 {
-		if state.differs(subject, nil) {
+		if !state.mayLag(subject, step.version()) && state.differs(subject, nil) {
 			metrics.Backoffs.WithLabelValues(l.Decision).Inc()
 			logger.Info("Backing off: another controller keeps undoing this write", "for", pause.Round(time.Second).String(), "differences", diff)
 			l.event(regarding, related, corev1.EventTypeWarning, reasonBackingOff, "Another controller keeps undoing this write, so verdict backs off: "+d.GetMessage())
@@ -165,12 +165,21 @@ func (l *Loop) take(ctx context.Context, regarding Target, step Step, state *key
 		return 0, err
 	}
 	state.wrote(subject, step.intent())
+	state.replaced(subject, step.version())
 	metrics.Writes.WithLabelValues(l.Decision).Inc()
 	logger.Info("Applied", "changes", diff)
 	if !rejected {
 		l.event(regarding, related, corev1.EventTypeNormal, d.GetReason(), subject+": "+d.GetMessage())
 	}
 	return 0, nil
+}
+
+// version is the resourceVersion that was read, and empty for an object to be created.
+func (s Step) version() string {
+	if s.Before == nil {
+		return ""
+	}
+	return s.Before.GetResourceVersion()
 }
 
 func (s Step) intent() string {

@@ -40,6 +40,8 @@ type writeHistory struct {
 	intent string
 	count  int
 	last   time.Time
+	// replaced is the resourceVersion that the last write was made over.
+	replaced string
 }
 
 func (m *memory) recall(key client.ObjectKey) *keyState {
@@ -97,6 +99,19 @@ func (s *keyState) pause(subject, intent string) time.Duration {
 	}
 	const mostDoublings = 10
 	return min(firstPause<<min(h.count-freeWrites, mostDoublings), longestPause) - s.now().Sub(h.last)
+}
+
+// mayLag says whether the only sign of a fight is an object that a cache still has as
+// it was before the last free write.
+func (s *keyState) mayLag(subject, version string) bool {
+	h := s.writes[subject]
+	return h.count == freeWrites && h.replaced == version
+}
+
+func (s *keyState) replaced(subject, version string) {
+	h := s.writes[subject]
+	h.replaced = version
+	s.writes[subject] = h
 }
 
 func (s *keyState) wrote(subject, intent string) {
