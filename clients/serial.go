@@ -16,26 +16,38 @@ type policyMemory struct {
 	now  func() time.Time
 
 	mu       sync.Mutex
-	lastSeen map[uint64]time.Time
+	lastSeen map[edition]time.Time
 	revision string
+}
+
+// edition orders answers: by the policy's serial, and then by the service's build.
+type edition struct{ serial, rules uint64 }
+
+func (e edition) after(other edition) bool {
+	return e.serial > other.serial || e.serial == other.serial && e.rules > other.rules
 }
 
 func (m *policyMemory) accept(policy *verdictv1.PolicyInfo) error {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	now, serial := m.now(), policy.GetSerial()
-	maps.DeleteFunc(m.lastSeen, func(_ uint64, at time.Time) bool { return now.Sub(at) >= m.span })
-	highest := serial
+	now, got := m.now(), edition{policy.GetSerial(), policy.GetRulesVersion()}
+	maps.DeleteFunc(m.lastSeen, func(_ edition, at time.Time) bool { return now.Sub(at) >= m.span })
+	latest := got
 	for seen := range m.lastSeen {
-		highest = max(highest, seen)
+		if seen.after(latest) {
+			latest = seen
+		}
 	}
-	if highest > serial {
-		return fault.New(ErrStalePolicy, nil, "a replica answered under policy serial %d, and %d was seen in the last %s", serial, highest, m.span)
+	switch {
+	case latest.serial > got.serial:
+		return fault.New(ErrStalePolicy, nil, "a replica answered under policy serial %d, and %d was seen in the last %s", got.serial, latest.serial, m.span)
+	case latest.rules > got.rules:
+		return fault.New(ErrStalePolicy, nil, "a replica answered with version %d of the rules, and %d was seen in the last %s", got.rules, latest.rules, m.span)
 	}
 	if m.lastSeen == nil {
-		m.lastSeen = map[uint64]time.Time{}
+		m.lastSeen = map[edition]time.Time{}
 	}
-	m.lastSeen[serial], m.revision = now, policy.GetRevision()
+	m.lastSeen[got], m.revision = now, policy.GetRevision()
 	return nil
 }
 

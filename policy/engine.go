@@ -50,7 +50,7 @@ func (e *Engine) Decide(request proto.Message) (proto.Message, error) {
 	}
 
 	question := request.(contract.Request)
-	info := &verdictv1.PolicyInfo{Revision: p.revision, Serial: p.serial}
+	info := &verdictv1.PolicyInfo{Revision: p.revision, Serial: p.serial, RulesVersion: rulesVersion}
 	var matched []int
 	for i, o := range p.overrides {
 		if o.selector.Matches(labels.Set(question.GetLabels())) {

@@ -384,7 +384,10 @@ type PolicyInfo struct {
 	Serial uint64 `protobuf:"varint,2,opt,name=serial,proto3" json:"serial,omitempty"`
 	// The overrides whose selectors matched the request's labels, in the order in
 	// which they were applied.
-	Overrides     []string `protobuf:"bytes,3,rep,name=overrides,proto3" json:"overrides,omitempty"`
+	Overrides []string `protobuf:"bytes,3,rep,name=overrides,proto3" json:"overrides,omitempty"`
+	// The version of the rules, which rises when a build corrects an answer. Between
+	// answers with the same serial, treat it as the serial.
+	RulesVersion  uint64 `protobuf:"varint,4,opt,name=rules_version,json=rulesVersion,proto3" json:"rules_version,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -440,6 +443,13 @@ func (x *PolicyInfo) GetOverrides() []string {
 	return nil
 }
 
+func (x *PolicyInfo) GetRulesVersion() uint64 {
+	if x != nil {
+		return x.RulesVersion
+	}
+	return 0
+}
+
 var File_verdict_v1_decision_proto protoreflect.FileDescriptor
 
 const file_verdict_v1_decision_proto_rawDesc = "" +
@@ -465,12 +475,13 @@ const file_verdict_v1_decision_proto_rawDesc = "" +
 	"\x06values\x18\x03 \x03(\v2\x14.verdict.v1.KeyValueR\x06values\"2\n" +
 	"\bKeyValue\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\tR\x05value\"^\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value\"\x83\x01\n" +
 	"\n" +
 	"PolicyInfo\x12\x1a\n" +
 	"\brevision\x18\x01 \x01(\tR\brevision\x12\x16\n" +
 	"\x06serial\x18\x02 \x01(\x04R\x06serial\x12\x1c\n" +
-	"\toverrides\x18\x03 \x03(\tR\toverrides*g\n" +
+	"\toverrides\x18\x03 \x03(\tR\toverrides\x12#\n" +
+	"\rrules_version\x18\x04 \x01(\x04R\frulesVersion*g\n" +
 	"\x06Action\x12\x16\n" +
 	"\x12ACTION_UNSPECIFIED\x10\x00\x12\x10\n" +
 	"\fACTION_APPLY\x10\x01\x12\x0f\n" +
