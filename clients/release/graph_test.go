@@ -1,0 +1,56 @@
+package release
+
+import (
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+func TestTheGraphIsAskedPerChannelAndAnOutageIsNotAMissingPin(t *testing.T) {
+	asked, replies := make(chan string, 1), make(chan string, 1)
+	endpoint := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		assert.Equal(t, "application/vnd.redhat.cincinnati.v1+json", r.Header.Get("Accept"))
+		asked <- r.URL.RawQuery
+		if reply := <-replies; reply == "503" {
+			w.WriteHeader(http.StatusServiceUnavailable)
+		} else {
+			fmt.Fprint(w, reply)
+		}
+	}))
+	defer endpoint.Close()
+	graph, err := NewGraph(endpoint.URL+"/graph?id=7", nil)
+	require.NoError(t, err)
+	now := time.Now()
+	graph.now = func() time.Time { return now }
+
+	const twice = `{"nodes": [{"version": "4.20.1", "payload": "first"}, {"version": "4.20.1", "payload": "second"}]}`
+	for _, step := range []struct {
+		after                            time.Duration
+		channel, pin, reply, query, want string
+	}{
+		{0, "", "4.20.1", twice, "arch=multi&channel=fast-4.20&id=7", "GRAPH_OUTCOME_FOUND first"},
+		{9 * time.Minute, "fast-4.20", "4.20.2", "", "", "GRAPH_OUTCOME_NOT_FOUND "},
+		{0, "a&b", "4.20.1", `{"nodes": []}`, "arch=multi&channel=a%26b&id=7", "GRAPH_OUTCOME_NOT_FOUND "},
+		{time.Minute, "", "4.20.1", "503", "arch=multi&channel=fast-4.20&id=7", "GRAPH_OUTCOME_UNAVAILABLE "},
+		{5 * time.Second, "", "4.20.1", `{"kind": "error"}`, "arch=multi&channel=fast-4.20&id=7", "GRAPH_OUTCOME_UNAVAILABLE "},
+		{5 * time.Second, "", "4.20.1", "\ufeff" + twice, "arch=multi&channel=fast-4.20&id=7", "GRAPH_OUTCOME_FOUND first"},
+	} {
+		now = now.Add(step.after)
+		if step.reply != "" {
+			replies <- step.reply
+		}
+		found := graph.lookup(t.Context(), step.channel, step.pin)
+		assert.Equal(t, step.want, found.GetOutcome().String()+" "+found.GetPayload())
+		var query string
+		select {
+		case query = <-asked:
+		default:
+		}
+		require.Equal(t, step.query, query)
+	}
+}

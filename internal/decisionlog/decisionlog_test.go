@@ -1,0 +1,138 @@
+package decisionlog_test
+
+import (
+	"bytes"
+	"compress/gzip"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync/atomic"
+	"syscall"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"golang.org/x/text/encoding/unicode"
+
+	verdictv1 "github.com/operator-verdict/verdict/gen/verdict/v1"
+	"github.com/operator-verdict/verdict/internal/contract"
+	"github.com/operator-verdict/verdict/internal/decisionlog"
+	"github.com/operator-verdict/verdict/internal/testcases"
+)
+
+const line = `{"version":1,"method":"/verdict.v1.ShootService/DecideShoot","request":{"shoot":{"name":"fern"}},"response":{}}` + "\n"
+
+func entry(name string) *decisionlog.Entry {
+	request := &verdictv1.DecideShootRequest{Shoot: &verdictv1.Shoot{Name: name}}
+	return &decisionlog.Entry{Method: contract.For(request), Request: request, Response: &verdictv1.DecideShootResponse{}}
+}
+
+// outcomes has "ok", or the error, for each line.
+func outcomes(log io.Reader) (all []string) {
+	for l := range decisionlog.Read(log) {
+		if l.Err != nil {
+			all = append(all, fmt.Sprintf("%d: %v", l.Number, l.Err))
+		} else {
+			all = append(all, "ok")
+		}
+	}
+	return all
+}
+
+func zipped(text string) string {
+	var b bytes.Buffer
+	w := gzip.NewWriter(&b)
+	_, _ = w.Write([]byte(text))
+	_ = w.Close()
+	return b.String()
+}
+
+func TestALogIsReadAsPeopleHaveIt(t *testing.T) {
+	utf16, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(line + line)
+	require.NoError(t, err)
+	const torn = "2: the last line is cut short"
+	for name, c := range map[string]struct {
+		log  string
+		want []string
+	}{
+		"CRLF and blank lines":     {strings.ReplaceAll(line+"\n"+line, "\n", "\r\n"), []string{"ok", "ok"}},
+		"no final newline":         {line + strings.TrimSpace(line), []string{"ok", "ok"}},
+		"a byte order mark":        {"\ufeff" + line, []string{"ok"}},
+		"UTF-16":                   {utf16, []string{"ok", "ok"}},
+		"two gzip streams":         {zipped(line) + zipped(line), []string{"ok", "ok"}},
+		"a torn last line":         {line + line[:40], []string{"ok", torn}},
+		"zeros after a crash":      {line + line[:40] + "\x00\x00", []string{"ok", torn}},
+		"gzip that was cut short":  {strings.TrimSuffix(zipped(line), zipped(line)[len(zipped(line))-4:]), []string{"ok", torn}},
+		"a cut line in the middle": {line[:40] + "\n" + line, []string{"1: is not a line of a decision log: unexpected end of JSON input", "ok"}},
+		"a later format":           {`{"version":2,"time":7}`, []string{"1: has format version 2, and this build reads version 1; use a newer build"}},
+		"another program's log":    {`{"msg":"serving"}`, []string{"1: is not a line of a decision log: it has no version or no request"}},
+	} {
+		assert.Equal(t, c.want, outcomes(strings.NewReader(c.log)), name)
+	}
+}
+
+func TestRotationKeepsEveryLineWholeAndSetsATornOneAside(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "decisions.jsonl")
+	require.NoError(t, os.WriteFile(path, []byte(line[:40]), 0o600))
+	sink, err := decisionlog.Open(path, 1, 10)
+	require.NoError(t, err)
+	w := decisionlog.NewWriter(sink, func(_ int, cause error) { t.Error(cause) })
+	for range 2500 {
+		w.Record(entry(strings.Repeat("x", 1000)))
+	}
+	require.NoError(t, w.Close(t.Context()))
+
+	files, err := filepath.Glob(filepath.Join(filepath.Dir(path), "*"))
+	require.NoError(t, err)
+	assert.Len(t, files, 4)
+	counts := map[string]int{}
+	for _, file := range files {
+		text, err := os.ReadFile(file)
+		require.NoError(t, err)
+		assert.LessOrEqual(t, len(text), 1<<20)
+		for _, outcome := range outcomes(bytes.NewReader(text)) {
+			counts[outcome]++
+		}
+	}
+	assert.Equal(t, map[string]int{"ok": 2500, "1: the last line is cut short": 1}, counts)
+}
+
+type fullDisk struct{}
+
+func (fullDisk) Write([]byte) (int, error) { return 0, syscall.ENOSPC }
+func (fullDisk) Close() error              { return nil }
+
+func TestEveryLineThatAFullDiskRefusesIsCounted(t *testing.T) {
+	var dropped atomic.Int64
+	w := decisionlog.NewWriter(fullDisk{}, func(lines int, cause error) {
+		assert.ErrorIs(t, cause, syscall.ENOSPC)
+		dropped.Add(int64(lines))
+	})
+	for range 100 {
+		w.Record(entry("fern"))
+	}
+	require.NoError(t, w.Close(t.Context()))
+	assert.EqualValues(t, 100, dropped.Load())
+}
+
+func FuzzLog(f *testing.F) {
+	for seed := range strings.Lines(testcases.Read(f, "internal/cli/testdata/v1/decisions.jsonl")) {
+		f.Add([]byte(seed))
+	}
+	for _, seed := range []string{zipped(line), line[:40], "\xff\xfe{", "null\n[]\n", `{"version":1,"request":null,"error":{"code":99}}`} {
+		f.Add([]byte(seed))
+	}
+	f.Fuzz(func(t *testing.T, log []byte) {
+		previous := 0
+		for l := range decisionlog.Read(bytes.NewReader(log)) {
+			require.Greater(t, l.Number, previous)
+			previous = l.Number
+			require.NotEqual(t, l.Entry == nil, l.Err == nil, "a line is an entry or an error")
+			if l.Entry != nil {
+				require.NotEqual(t, l.Entry.Response == nil, l.Entry.Err == nil, "an entry has a response or an error")
+			}
+		}
+	})
+}

@@ -1,0 +1,35 @@
+package reload_test
+
+import (
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/operator-verdict/verdict/internal/reload"
+	"github.com/operator-verdict/verdict/internal/testpki"
+)
+
+func TestAFileThatIsStillBeingWrittenIsNotTaken(t *testing.T) {
+	path := testpki.Write(filepath.Join(t.TempDir(), "token"), []byte("\ufeffold\r\n"))
+	token, err := reload.Token(path)
+	require.NoError(t, err)
+	for _, step := range []struct {
+		content, want string
+		acted, failed bool
+	}{
+		{"n", "old", false, false},
+		{"new", "old", false, false},
+		{"new", "new", true, false},
+		{"new", "new", false, false},
+		{"", "new", false, false},
+		{"", "new", true, true},
+		{"", "new", false, false}, // A bad file is reported once.
+	} {
+		testpki.Write(path, []byte(step.content))
+		acted, err := token.Poll()
+		assert.Equal(t, []bool{step.acted, step.failed}, []bool{acted, err != nil}, step)
+		assert.Equal(t, step.want, *token.Get(), step)
+	}
+}

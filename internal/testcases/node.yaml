@@ -1,0 +1,73 @@
+shared:
+  - &label {hypershift.openshift.io/nodepool-globalps-enabled: "true"}
+  - &set {name: workers, selector: {matchLabels: {pool: a}}}
+  - &inPlace {name: metal, selector: {matchLabels: {pool: a}}, annotationKeys: [hypershift.openshift.io/nodePoolTargetConfigVersion]}
+  - &labelled {nodes: [{setLabels: [{key: hypershift.openshift.io/nodepool-globalps-enabled, value: "true"}], removeLabels: null}], machines: null}
+  - &untouched {nodes: [{setLabels: null, removeLabels: null}]}
+  - &other {name: other, selector: {matchLabels: {zone: z1, pool: b}}}
+base:
+  controlPlaneNamespace: clusters-a
+  nodes: [{name: n1}]
+  machines: [{name: m1, nodeName: n1, labels: {pool: a, zone: z1}}]
+  machineSets: [*set]
+cases:
+  - {name: labels a node of a replace pool, outcome: APPLY ReplacePool, want: *labelled}
+  - {name: replaces another value, change: {nodes: [{name: n1, labels: {hypershift.openshift.io/nodepool-globalps-enabled: "false"}}]}, outcome: APPLY ReplacePool, want: *labelled}
+  - {name: leaves a labelled node alone, change: {nodes: [{name: n1, labels: *label}]}, outcome: NONE AlreadyLabelled, want: *untouched}
+  - {name: waits for the Machine to be linked, change: {machines: [{name: m1, labels: {pool: a}}]}, outcome: WAIT MachineNotLinked, want: *untouched}
+  - {name: does not wait for a Karpenter node's Machine, change: {nodes: [{name: n2, labels: {karpenter.sh/nodepool: ""}}]}, outcome: NONE KarpenterNode, want: *untouched}
+  - {name: labels a Karpenter node that has a Machine all the same, change: {nodes: [{name: n1, labels: {karpenter.sh/nodepool: x}}]}, outcome: APPLY ReplacePool}
+  - {name: leaves a Machine without a set alone, change: {machineSets: null}, outcome: NONE NoMachineSet, want: *untouched}
+  - {name: lets any in-place set win, change: {machineSets: [*set, *inPlace]}, outcome: NONE InPlacePool, want: *untouched}
+  - name: looks at every Machine that names the node
+    change:
+      machines: [{name: m1, nodeName: n1, labels: {pool: b, zone: z1}}, {name: m2, nodeName: n1, labels: {pool: a}}]
+      machineSets: [*other, *inPlace]
+    outcome: NONE InPlacePool
+  - name: reports a stale label and keeps it
+    change: {nodes: [{name: n1, labels: *label}], machineSets: [*inPlace]}
+    outcome: NONE StaleLabel
+    want: *untouched
+  - name: removes a stale label if the policy says so
+    settings: {removeStale: true}
+    change: {nodes: [{name: n1, labels: *label}], machineSets: [*inPlace]}
+    outcome: APPLY StaleLabelRemoved
+    want: {nodes: [{removeLabels: [hypershift.openshift.io/nodepool-globalps-enabled]}]}
+  - name: never removes a label only because no set is in sight
+    settings: {removeStale: true}
+    change: {nodes: [{name: n1, labels: *label}], machineSets: null}
+    outcome: NONE StaleLabel
+    want: *untouched
+  - {name: lets an empty selector select nothing, change: {machineSets: [{name: all, selector: {}}]}, outcome: NONE NoMachineSet}
+  - name: reads expressions beside labels
+    change: {machineSets: [{name: s, selector: {matchLabels: {pool: a}, matchExpressions: [{key: zone, operator: NotIn, values: [z1]}]}}]}
+    outcome: NONE NoMachineSet
+  - name: finds an in-place set that has only expressions among many others
+    change:
+      machineSets:
+        [*other, *other, *other, *other, *other, *other, *other, *other, *set,
+         {name: s, selector: {matchExpressions: [{key: zone, operator: Exists}]}, annotationKeys: [hypershift.openshift.io/nodePoolCurrentConfigVersion]}]
+    outcome: NONE InPlacePool
+  - name: finds its set among many that share a label
+    change: {machineSets: [*other, *other, *other, *other, *other, *other, *other, *other, {name: s, selector: {matchLabels: {zone: z1, pool: a}}}]}
+    outcome: APPLY ReplacePool
+  - {name: answers for each node in order, change: {nodes: [{name: n2}, {name: n1}]}, outcome: "WAIT MachineNotLinked, APPLY ReplacePool"}
+  - name: sets the policy's labels that are missing, even an empty one
+    settings: {labels: {b: "", a: "1", c: "3"}}
+    change: {nodes: [{name: n1, labels: {c: "3"}}]}
+    outcome: APPLY ReplacePool
+    want: {nodes: [{setLabels: [{key: a, value: "1"}, {key: b, value: null}]}]}
+  - name: labels Machines instead, even before they have a node
+    settings: {through: machine}
+    change: {machines: [{name: m1, nodeName: n1, labels: {pool: a}}, {name: m2, labels: {pool: a}}, {name: m3}]}
+    outcome: NONE LabelledThroughMachine, APPLY ReplacePool, APPLY ReplacePool, NONE NoMachineSet
+    want:
+      nodes: [{setLabels: null}]
+      machines:
+        - setLabels: [{key: managed.hypershift.openshift.io.hypershift.openshift.io/nodepool-globalps-enabled, value: "true"}]
+        - decision: {subject: {kind: Machine, namespace: clusters-a, name: m2}}
+        - setLabels: null
+  - {name: needs something to decide about, change: {nodes: null, machines: null}, bad: [nodes]}
+  - name: names every bad field at once
+    change: {nodes: [{}], machineSets: [{name: s, selector: {matchExpressions: [{key: a, operator: Near}, {key: a, operator: In}]}}]}
+    bad: ["nodes[0].name", "machine_sets[0].selector.match_expressions[0]", "machine_sets[0].selector.match_expressions[1]"]

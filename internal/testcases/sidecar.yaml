@@ -1,0 +1,125 @@
+shared:
+  - &native {minters: [{placement: PLACEMENT_NATIVE_SIDECAR}]}
+  - &container {minters: [{placement: PLACEMENT_CONTAINER, startupProbe: null}]}
+  - &dir /var/run/secrets/openshift/serviceaccount
+base:
+  workload: {kind: Deployment, namespace: ns, name: app, containers: [{name: app}], volumes: [kubeconfig]}
+  kubeVersion: v1.33.2
+  platform: AWS
+  image: cpo:1
+  serviceAccount: {namespace: kube-system, name: sa}
+cases:
+  - name: gives a current cluster a native sidecar that holds the pod back until the token exists
+    outcome: APPLY NativeSidecarSupported
+    want:
+      minters:
+        - name: cloud-token-minter
+          placement: PLACEMENT_NATIVE_SIDECAR
+          image: cpo:1
+          command: [/usr/bin/control-plane-operator, token-minter]
+          args:
+            - --token-audience=openshift
+            - --service-account-namespace=kube-system
+            - --service-account-name=sa
+            - --token-file=/var/run/secrets/openshift/serviceaccount/token
+            - --kubeconfig=/etc/kubernetes/kubeconfig
+          volumeMounts: [{name: cloud-token, mountPath: *dir}, {name: kubeconfig, mountPath: /etc/kubernetes}]
+          startupProbe: {command: [test, -f, /var/run/secrets/openshift/serviceaccount/token], periodSeconds: 1, failureThreshold: 30}
+          requests: [{key: cpu, value: 10m}, {key: memory, value: 30Mi}]
+          imagePullPolicy: IfNotPresent
+          terminationMessagePolicy: null
+          tokenVolume: {name: cloud-token, container: app, mountPath: *dir}
+  - {name: answers without a workload, change: {workload: null}, outcome: APPLY NativeSidecarSupported, want: *native}
+  - {name: counts a release candidate of 1.29 as 1.29, change: {kubeVersion: v1.29.0-rc.1}, outcome: APPLY NativeSidecarSupported, want: *native}
+  - {name: reads the minor of a managed cluster, change: {kubeVersion: 1.30+}, outcome: APPLY NativeSidecarSupported, want: *native}
+  - {name: compares minors as numbers, change: {kubeVersion: "1.9"}, outcome: APPLY APIServerTooOld, want: *container}
+  - {name: takes a higher major for newer, change: {kubeVersion: "2.0"}, outcome: APPLY NativeSidecarSupported, want: *native}
+  - {name: keeps 1.28 to a container, change: {kubeVersion: v1.28.99}, outcome: APPLY APIServerTooOld, want: *container}
+  - {name: trusts the gate on 1.28, change: {kubeVersion: "1.28", sidecarGate: FEATURE_GATE_ON}, outcome: APPLY NativeSidecarSupported, want: *native}
+  - {name: does not trust the gate on 1.27, change: {kubeVersion: "1.27", sidecarGate: FEATURE_GATE_ON}, outcome: APPLY APIServerTooOld, want: *container}
+  - {name: obeys a gate that is off, change: {sidecarGate: FEATURE_GATE_OFF}, outcome: APPLY FeatureGateOff, want: *container}
+  - {name: minds the oldest kubelet, change: {kubeletVersions: [v1.33.0, v1.28.9]}, outcome: APPLY KubeletTooOld, want: *container}
+  - {name: lets the request force a container, change: {mode: SIDECAR_MODE_CONTAINER}, outcome: APPLY ModeForced, want: *container}
+  - name: lets the request force a native sidecar over the policy and the version
+    settings: {mode: container}
+    change: {mode: SIDECAR_MODE_NATIVE, kubeVersion: "1.25"}
+    outcome: APPLY ModeForced
+    want: *native
+  - {name: obeys a policy that requires a container, settings: {mode: container}, outcome: APPLY PolicyRequiresContainer, want: *container}
+  - name: lets no gate undercut a raised minimum
+    settings: {minimumVersion: "1.31"}
+    change: {kubeVersion: "1.30", sidecarGate: FEATURE_GATE_ON}
+    outcome: APPLY APIServerTooOld
+    want: *container
+  - name: takes the probe and the requests from the policy
+    settings: {probe: {periodSeconds: 2}, requests: {controlPlane: {memory: 1024Mi}}}
+    outcome: APPLY NativeSidecarSupported
+    want: {minters: [{startupProbe: {periodSeconds: 2, failureThreshold: 30}, requests: [{value: 10m}, {value: 1Gi}]}]}
+  - name: runs a one-shot minter as an init container whatever is forced, and fetches its kubeconfig from a Secret
+    change: {oneShot: true, mode: SIDECAR_MODE_CONTAINER, kubeconfigSecret: guest, workload: {volumes: null}}
+    outcome: APPLY OneShot
+    want:
+      minters:
+        - placement: PLACEMENT_INIT_CONTAINER
+          startupProbe: null
+          volumeMounts: [{name: cloud-token}]
+          args:
+            - --token-audience=openshift
+            - --service-account-namespace=kube-system
+            - --service-account-name=sa
+            - --token-file=/var/run/secrets/openshift/serviceaccount/token
+            - --oneshot
+            - --kubeconfig-secret-namespace=ns
+            - --kubeconfig-secret-name=guest
+  - name: puts the cloud minter first in whatever order the tokens are asked for
+    change: {tokens: [TOKEN_APISERVER, TOKEN_CLOUD], issuerUrl: "https://issuer.example"}
+    outcome: APPLY NativeSidecarSupported
+    want:
+      minters:
+        - {name: cloud-token-minter}
+        - {name: apiserver-token-minter, tokenVolume: {name: apiserver-token, mountPath: /var/run/secrets/kubernetes.io/serviceaccount}}
+  - {name: gives ARO HCP no cloud token, change: {platform: AROHCP}, outcome: NONE NoTokenNeeded, want: {minters: null}}
+  - {name: takes a platform that it has not heard of, change: {platform: Nimbus}, outcome: NONE NoTokenNeeded, want: {minters: null}}
+  - name: takes the cloud platforms from the policy
+    settings: {cloudPlatforms: [KubeVirt]}
+    change: {platform: KubeVirt}
+    outcome: APPLY NativeSidecarSupported
+    want: *native
+  - name: goes before the first init container that reads the token
+    change: {workload: {initContainers: [{name: fetch}, {name: migrate, volumeMounts: [{name: cloud-token, mountPath: /t}]}]}}
+    outcome: APPLY NativeSidecarSupported
+    want: {minters: [{beforeInitContainer: migrate}]}
+  - name: follows the conventions of the CSI controllers
+    change: {profile: SIDECAR_PROFILE_CSI, workload: {volumes: [bound-sa-token, hosted-kubeconfig]}}
+    outcome: APPLY NativeSidecarSupported
+    want:
+      minters:
+        - name: token-minter
+          args:
+            - --service-account-namespace=kube-system
+            - --service-account-name=sa
+            - --token-audience=openshift
+            - --token-file=/var/run/secrets/openshift/serviceaccount/token
+            - --kubeconfig=/etc/hosted-kubernetes/kubeconfig
+          volumeMounts: [{name: bound-sa-token, mountPath: *dir}, {name: hosted-kubeconfig, mountPath: /etc/hosted-kubernetes, readOnly: true}]
+          requests: [{value: 10m}, {value: 10Mi}]
+          terminationMessagePolicy: FallbackToLogsOnError
+          tokenVolume: null
+  - name: rejects a container that would keep a CronJob running
+    change: {kubeVersion: "1.27", workload: {kind: CronJob}}
+    outcome: REJECT JobWouldNeverFinish
+    want: {minters: null}
+  - {name: rejects it also when the policy is the cause, settings: {mode: container}, change: {workload: {kind: Job}}, outcome: REJECT JobWouldNeverFinish}
+  - {name: gives a Job the container that it forces, change: {mode: SIDECAR_MODE_CONTAINER, workload: {kind: Job}}, outcome: APPLY ModeForced, want: *container}
+  - {name: rejects a mount without its volume, change: {kubeconfigVolume: admin}, outcome: REJECT VolumeMissing, want: {minters: null}}
+  - {name: rejects a CSI pod that lacks its volumes, change: {profile: SIDECAR_PROFILE_CSI}, outcome: REJECT VolumeMissing}
+  - name: rejects a pod that has another volume at the token's path, however that is spelt
+    change: {workload: {containers: [{name: app, volumeMounts: [{name: own, mountPath: /var/run/secrets/openshift/serviceaccount/}]}]}}
+    outcome: REJECT TokenPathOccupied
+  - name: names every bad field at once
+    change: {kubeVersion: "1", kubeletVersions: ["1.30", banana], image: " ", platform: aws, serviceAccount: null, workload: {containers: null}}
+    bad: [kube_version, "kubelet_versions[1]", image, platform, service_account.namespace, service_account.name, workload.containers]
+  - {name: needs an issuer for the apiserver token, change: {tokens: [TOKEN_APISERVER]}, bad: [issuer_url]}
+  - {name: has no apiserver token for CSI, change: {tokens: [TOKEN_APISERVER], profile: SIDECAR_PROFILE_CSI}, bad: [tokens]}
+  - {name: needs a namespace to fetch a Secret from, change: {kubeconfigSecret: guest, workload: {namespace: null}}, bad: [workload.namespace]}
+  - {name: refuses a newer client's mode rather than ignore it, change: {mode: 9, tokens: [9]}, bad: [mode, "tokens[0]"]}

@@ -1,0 +1,140 @@
+package policy
+
+import (
+	"bytes"
+	"encoding/json"
+	"os"
+	"testing"
+
+	"github.com/santhosh-tekuri/jsonschema/v6"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"sigs.k8s.io/yaml"
+
+	"github.com/operator-verdict/verdict/internal/testcases"
+	"github.com/operator-verdict/verdict/policy/internal/setting"
+)
+
+const schemaFile = "policy.schema.json"
+
+type schema struct {
+	Dialect     string             `json:"$schema,omitempty"`
+	Ref         string             `json:"$ref,omitempty"`
+	Description string             `json:"description,omitempty"`
+	Type        []setting.Kind     `json:"type,omitempty"`
+	Enum        []string           `json:"enum,omitempty"`
+	Pattern     string             `json:"pattern,omitempty"`
+	Minimum     *int               `json:"minimum,omitempty"`
+	Maximum     int                `json:"maximum,omitempty"`
+	MinKeys     int                `json:"minProperties,omitempty"`
+	Items       *schema            `json:"items,omitempty"`
+	Required    []string           `json:"required,omitempty"`
+	Properties  map[string]*schema `json:"properties,omitempty"`
+	Additional  json.RawMessage    `json:"additionalProperties,omitempty"`
+	Definitions map[string]*schema `json:"definitions,omitempty"`
+}
+
+func of(kinds ...setting.Kind) *schema { return &schema{Type: kinds} }
+
+func closed(properties map[string]*schema, required ...string) *schema {
+	s := &schema{Type: []setting.Kind{setting.KindMap}, Properties: properties, Required: required, Additional: json.RawMessage("false")}
+	if len(required) == 0 {
+		s.Type = append(s.Type, "null")
+	}
+	return s
+}
+
+func listOf(items *schema) *schema {
+	return &schema{Type: []setting.Kind{setting.KindList, "null"}, Items: items}
+}
+
+func stringMap() *schema {
+	return &schema{Type: []setting.Kind{setting.KindMap}, Additional: json.RawMessage(`{"type": "string"}`)}
+}
+
+func groupSchema(g group) *schema {
+	properties := map[string]*schema{}
+	for _, key := range g.keys() {
+		spec, below := g.at(key)
+		if spec == nil {
+			properties[key] = groupSchema(below)
+			continue
+		}
+		s := &schema{Type: []setting.Kind{spec.Kind}, Enum: spec.Choices, Pattern: spec.Pattern}
+		switch spec.Kind {
+		case setting.KindList:
+			s.Enum, s.Items = nil, &schema{Enum: spec.Choices}
+		case setting.KindMap:
+			s = stringMap()
+		case setting.KindInteger:
+			s.Minimum, s.Maximum = &spec.Min, spec.Max
+		}
+		s.Description, properties[key] = spec.Doc, s
+	}
+	return closed(properties)
+}
+
+// fileSchema is built from the declarations that the reader uses.
+func fileSchema() *schema {
+	selector := closed(map[string]*schema{
+		"matchLabels": stringMap(),
+		"matchExpressions": listOf(closed(map[string]*schema{
+			"key": of(setting.KindString), "operator": {Enum: selectorOperators}, "values": listOf(of(setting.KindString)),
+		}, "key", "operator")),
+	})
+	selector.Type, selector.MinKeys = selector.Type[:1], 1
+	override := closed(map[string]*schema{"name": of(setting.KindString), "selector": selector}, "name", "selector")
+	file := closed(map[string]*schema{
+		"apiVersion": {Enum: []string{apiVersion}},
+		"kind":       {Enum: []string{kind}},
+		"serial":     {Description: "Raise it with each change.", Type: []setting.Kind{setting.KindInteger}, Minimum: new(0)},
+		"overrides":  listOf(override),
+	}, "apiVersion", "kind")
+	file.Dialect, file.Description, file.Definitions = "http://json-schema.org/draft-07/schema#", "A verdict policy file.", map[string]*schema{}
+	for _, r := range rules {
+		name := r.Method().Decision
+		file.Definitions[name] = groupSchema(group{specs: r.Specs()})
+		file.Properties[name] = &schema{Ref: "#/definitions/" + name}
+		override.Properties[name] = file.Properties[name]
+	}
+	return file
+}
+
+func TestSchemaIsInStepWithTheSettings(t *testing.T) {
+	want, err := json.MarshalIndent(fileSchema(), "", "  ")
+	require.NoError(t, err)
+	if *update {
+		require.NoError(t, os.WriteFile(schemaFile, append(want, '\n'), 0o644))
+	}
+	shipped, err := os.ReadFile(schemaFile)
+	require.NoError(t, err)
+	assert.JSONEq(t, string(want), string(shipped), "run make golden")
+}
+
+func TestSchemaAgreesWithTheReader(t *testing.T) {
+	compiled, err := jsonschema.NewCompiler().Compile(schemaFile)
+	require.NoError(t, err)
+	var defaults bytes.Buffer
+	require.NoError(t, WriteDefaults(&defaults))
+	const header = "apiVersion: verdict/v1\nkind: Policy\n"
+	for text, valid := range map[string]bool{
+		defaults.String(): true,
+		testcases.Read(t, "internal/cli/testdata/v1/policy.yaml"): true,
+		header + "sidecar:":                             true,
+		"kind: Policy":                                  false,
+		header + "sidecar: {mode: native}":              false,
+		header + "sidecar: {minimumVersion: 1.30}":      false,
+		header + "sidecar: {probe: {periodSeconds: 0}}": false,
+		header + "node: {labels: {a: true}}":            false,
+		header + "release: {skew: 3}":                   false,
+		header + "overrides: [{name: a, selector: {}}]": false,
+	} {
+		asJSON, err := yaml.YAMLToJSON([]byte(text))
+		require.NoError(t, err)
+		document, err := jsonschema.UnmarshalJSON(bytes.NewReader(asJSON))
+		require.NoError(t, err)
+		_, readerErr := Parse("p.yaml", []byte(text))
+		assert.Equal(t, valid, compiled.Validate(document) == nil, "the schema, on %s", text)
+		assert.Equal(t, valid, readerErr == nil, "the reader, on %s", text)
+	}
+}

@@ -1,0 +1,128 @@
+package server
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/codes"
+	healthpb "google.golang.org/grpc/health/grpc_health_v1"
+	"google.golang.org/grpc/status"
+	"google.golang.org/protobuf/types/known/wrapperspb"
+
+	verdictv1 "github.com/operator-verdict/verdict/gen/verdict/v1"
+	"github.com/operator-verdict/verdict/internal/contract"
+)
+
+func TestFiveThousandNodesWithManyLabelsFitInOneCall(t *testing.T) {
+	t.Parallel()
+	labels := map[string]string{"pool": "a"}
+	for i := range 25 {
+		labels[fmt.Sprint("feature.node.kubernetes.io/label-", i)] = "some-ordinary-value"
+	}
+	request := &verdictv1.DecideNodeLabelsRequest{MachineSets: []*verdictv1.MachineSet{{Name: "a", Selector: &verdictv1.LabelSelector{MatchLabels: map[string]string{"pool": "a"}}}}}
+	for i := range 5000 {
+		name := fmt.Sprintf("ip-10-0-%d.eu-central-1.compute.internal", i)
+		request.Nodes = append(request.Nodes, &verdictv1.Node{Name: name, Labels: labels})
+		request.Machines = append(request.Machines, &verdictv1.Machine{Name: name, NodeName: name, Labels: map[string]string{"pool": "a"}})
+	}
+	response, err := verdictv1.NewNodeServiceClient(start(t, Config{}).dial(t)).DecideNodeLabels(t.Context(), request)
+	require.NoError(t, err)
+	require.Len(t, response.GetNodes(), 5000)
+	assert.Equal(t, "ReplacePool", response.GetNodes()[4999].GetDecision().GetReason())
+}
+
+func TestARequestPastALimitIsRefusedWithTheLimit(t *testing.T) {
+	t.Parallel()
+	conn := start(t, Config{}).dial(t)
+	_, err := askShoot(conn, strings.Repeat("x", contract.MaxRequestBytes))
+	assert.Equal(t, codes.ResourceExhausted, status.Code(err))
+	require.ErrorContains(t, err, "16777216")
+
+	_, err = askShoot(conn, strings.Repeat("x", 3000))
+	assert.Equal(t, codes.InvalidArgument, status.Code(err))
+	require.ErrorContains(t, err, "shoot.name: has 3000 bytes; the limit is 2048")
+
+	err = conn.Invoke(t.Context(), verdictv1.ShootService_DecideShoot_FullMethodName, wrapperspb.Bytes([]byte{0xff}), &verdictv1.DecideShootResponse{})
+	assert.Equal(t, codes.InvalidArgument, status.Code(err), "bytes that are no request are the caller's fault")
+}
+
+func TestOverloadIsShedAndHealthStillAnswers(t *testing.T) {
+	t.Parallel()
+	s := start(t, Config{MaxInFlight: 2})
+	conn := s.dial(t)
+	ctx, giveUp := context.WithCancel(t.Context())
+	for range 2 {
+		// A call whose request never comes holds its place.
+		_, err := conn.NewStream(ctx, &grpc.StreamDesc{ClientStreams: true}, verdictv1.ShootService_DecideShoot_FullMethodName)
+		require.NoError(t, err)
+	}
+	_, err := askShoot(conn, "fern")
+	assert.Equal(t, codes.ResourceExhausted, status.Code(err))
+	require.ErrorContains(t, err, "limit of 2 calls in flight")
+	s.awaitMetric(t, `verdict_shed_total{limit="in_flight"} 1`)
+
+	health, err := healthpb.NewHealthClient(conn).Check(t.Context(), &healthpb.HealthCheckRequest{Service: "verdict.v1.ShootService"})
+	require.NoError(t, err)
+	assert.Equal(t, healthpb.HealthCheckResponse_SERVING, health.GetStatus())
+
+	giveUp()
+	require.Eventually(t, func() bool { _, err := askShoot(conn, "fern"); return err == nil }, patience, tick)
+}
+
+func TestStreamsHaveALimitOfTheirOwn(t *testing.T) {
+	t.Parallel()
+	conn := start(t, Config{MaxStreams: 1}).dial(t)
+	watch := func() error {
+		stream, err := healthpb.NewHealthClient(conn).Watch(t.Context(), &healthpb.HealthCheckRequest{})
+		if err == nil {
+			_, err = stream.Recv()
+		}
+		return err
+	}
+	require.NoError(t, watch())
+	require.ErrorContains(t, watch(), "limit of 1 open streams")
+	_, err := askShoot(conn, "fern")
+	assert.NoError(t, err)
+}
+
+func TestAStopFinishesTheCallsThatAreUnderWay(t *testing.T) {
+	t.Parallel()
+	s := start(t, Config{ShutdownTimeout: patience})
+	conn := s.dial(t)
+	call, err := conn.NewStream(t.Context(), &grpc.StreamDesc{ClientStreams: true}, verdictv1.ShootService_DecideShoot_FullMethodName)
+	require.NoError(t, err)
+	watch, err := healthpb.NewHealthClient(conn).Watch(t.Context(), &healthpb.HealthCheckRequest{})
+	require.NoError(t, err)
+	_, err = watch.Recv()
+	require.NoError(t, err)
+
+	stopped := make(chan error)
+	go func() { stopped <- s.stop() }()
+	health, err := watch.Recv()
+	require.NoError(t, err)
+	assert.Equal(t, healthpb.HealthCheckResponse_NOT_SERVING, health.GetStatus())
+
+	require.NoError(t, call.SendMsg(&verdictv1.DecideShootRequest{Shoot: &verdictv1.Shoot{Name: "fern"}}))
+	require.NoError(t, call.CloseSend())
+	require.NoError(t, call.RecvMsg(&verdictv1.DecideShootResponse{}))
+	require.NoError(t, <-stopped)
+	assert.NotContains(t, s.logs(), "cutting off", "the open watch did not keep it waiting")
+}
+
+func TestAStopCutsOffACallThatNeverEnds(t *testing.T) {
+	t.Parallel()
+	s := start(t, Config{ShutdownTimeout: tick})
+	conn := s.dial(t)
+	call, err := conn.NewStream(t.Context(), &grpc.StreamDesc{ClientStreams: true}, verdictv1.ShootService_DecideShoot_FullMethodName)
+	require.NoError(t, err)
+	_, err = askShoot(conn, "fern")
+	require.NoError(t, err)
+	require.NoError(t, s.stop())
+	assert.Contains(t, s.logs(), "cutting off")
+	assert.Equal(t, codes.Unavailable, status.Code(call.RecvMsg(&verdictv1.DecideShootResponse{})))
+}
