@@ -31,7 +31,7 @@ grpcurl: $(TOOLS)/grpcurl ## Build bin/tools/grpcurl
 test: test-unit test-system ## Run every test
 
 .PHONY: test-unit
-test-unit: $(TOOLS)/grpcurl ## Run the tests that need no API server
+test-unit: ## Run the tests that need no API server
 	go test $(RACE) ./...
 
 .PHONY: test-system
@@ -72,8 +72,9 @@ generate: $(addprefix $(TOOLS)/,buf protoc-gen-go helm) ## Write gen/, the API r
 	sh scripts/manifests.sh write
 
 .PHONY: golden
-golden: $(TOOLS)/grpcurl ## Write the policy schema and the golden answers again
-	go test ./policy -run 'TestSchema|TestGolden' -update
+golden: build $(TOOLS)/grpcurl ## Write the policy schema, new golden answers and the manual's command output
+	go test ./policy -run 'TestSchemaIs|TestGolden' -update
+	go -C test test -count=1 ./docs -run TestEachPage -update
 
 .PHONY: baseline
 baseline: $(addprefix $(TOOLS)/,buf apidiff) ## Add what is new in the contract and the Go API to the baseline in api/
@@ -91,6 +92,9 @@ image: $(TOOLS)/ko ## Build the OCI image into dist/, without a container engine
 clean: ## Remove bin/ and dist/
 	rm -rf bin dist
 
+# The tag leaves out every cloud's SDK, which checking rules does not need.
+$(TOOLS)/promtool: TAGS := -tags remove_all_sd
+
 $(TOOLS)/%: tools/%/go.mod
-	GOBIN=$(TOOLS) go -C tools/$* install tool
+	GOBIN=$(TOOLS) go -C tools/$* install $(TAGS) tool
 	@touch $@
