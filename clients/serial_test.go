@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	verdictv1 "github.com/operator-verdict/verdict/gen/verdict/v1"
 )
@@ -28,7 +29,7 @@ func TestARollbackTakesEffectOnceTheHigherSerialHasNotBeenSeenForAWhile(t *testi
 
 func TestAnOlderBuildIsNotBelievedWhileANewerOneRollsOut(t *testing.T) {
 	memory := &policyMemory{span: time.Hour, now: time.Now}
-	assert.NoError(t, memory.accept(&verdictv1.PolicyInfo{Serial: 7, RulesVersion: 2}))
-	assert.ErrorIs(t, memory.accept(&verdictv1.PolicyInfo{Serial: 7, RulesVersion: 1}), ErrStalePolicy)
+	require.NoError(t, memory.accept(&verdictv1.PolicyInfo{Serial: 7, RulesVersion: 2}))
+	require.ErrorIs(t, memory.accept(&verdictv1.PolicyInfo{Serial: 7, RulesVersion: 1}), ErrStalePolicy)
 	assert.NoError(t, memory.accept(&verdictv1.PolicyInfo{Serial: 8, RulesVersion: 1}), "a higher serial takes a rollback through at once")
 }

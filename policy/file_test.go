@@ -17,7 +17,7 @@ func TestAMistakeNamesItsLineItsKeyAndTheFix(t *testing.T) {
 	for settings, want := range map[string]string{
 		"sidcar: {}":                              `line 3: unknown key "sidcar"; did you mean "sidecar"?`,
 		"sidecar:\n  probe:\n    period: 1":       `line 5: sidecar.probe: unknown key "period"; the keys here are periodSeconds, failureThreshold`,
-		"sidecar:\n  mode: contianer":             `line 4: sidecar.mode: "contianer" is not one of auto, container; did you mean "container"?`,
+		"sidecar:\n  mode: containr":              `line 4: sidecar.mode: "containr" is not one of auto, container; did you mean "container"?`,
 		"sidecar:\n  minimumVersion: 1.30":        `line 4: sidecar.minimumVersion: must be a string; write it in quotes, as "1.30"`,
 		"sidecar: {minimumVersion: '1.25'}":       `line 3: sidecar.minimumVersion: 1.25 is below 1.29`,
 		"sidecar: {probe: {periodSeconds: 0}}":    `line 3: sidecar.probe.periodSeconds: "0" is not a whole number from 1 to 3600`,

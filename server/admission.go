@@ -45,9 +45,9 @@ func newAdmission(c Config, m *metrics) admission {
 
 // place is a call's context, with the place that it holds under a limit.
 type place struct {
-	context.Context
-	limit *limit
-	stop  func() bool
+	context.Context //nolint:containedctx // It is one.
+	limit           *limit
+	stop            func() bool
 	// cancel is never needed: the context ends with its parent, once the answer is sent.
 	cancel context.CancelFunc
 }
@@ -75,7 +75,7 @@ func (a admission) admit(ctx context.Context, info *tap.Info) (context.Context, 
 	}
 	p := &place{Context: ctx, limit: l}
 	if deadline, ok := ctx.Deadline(); l != a.streams && (!ok || time.Until(deadline) > maxCallTime) {
-		p.Context, p.cancel = context.WithTimeout(ctx, maxCallTime)
+		p.Context, p.cancel = context.WithTimeout(ctx, maxCallTime) //nolint:gosec // See cancel.
 	}
 	// However a call ends, its context does.
 	p.stop = context.AfterFunc(ctx, p.leave)

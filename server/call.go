@@ -15,7 +15,7 @@ import (
 func (s *Server) describe(method *contract.Method) *grpc.ServiceDesc {
 	info := &grpc.UnaryServerInfo{FullMethod: method.Path}
 	counter := s.metrics.decisionCounter(method)
-	handler := func(_ any, ctx context.Context, decode func(any) error, intercept grpc.UnaryServerInterceptor) (any, error) { //nolint:revive // gRPC's signature.
+	handler := func(_ any, ctx context.Context, decode func(any) error, intercept grpc.UnaryServerInterceptor) (any, error) {
 		defer release(ctx)
 		in := &incoming{method: method, request: method.NewRequest(), keepWire: s.log != nil}
 		return intercept(ctx, in.request, info, func(ctx context.Context, _ any) (any, error) {

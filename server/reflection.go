@@ -19,7 +19,7 @@ func registerReflection(server *grpc.Server) error {
 	}
 	options := reflection.ServerOptions{Services: server, DescriptorResolver: commented{files}}
 	reflectionv1.RegisterServerReflectionServer(server, reflection.NewServerV1(options))
-	reflectionv1alpha.RegisterServerReflectionServer(server, reflection.NewServer(options)) //nolint:staticcheck // Older tools know no other.
+	reflectionv1alpha.RegisterServerReflectionServer(server, reflection.NewServer(options)) // Older tools know no other.
 	return nil
 }
 

@@ -83,7 +83,7 @@ func (r *running) scrape(t require.TestingT) string {
 
 func (r *running) awaitMetric(t *testing.T, line string) {
 	t.Helper()
-	require.EventuallyWithT(t, func(c *assert.CollectT) { assert.True(c, strings.Contains(r.scrape(c), "\n"+line+"\n"), line) }, patience, 10*tick)
+	require.EventuallyWithT(t, func(c *assert.CollectT) { assert.Contains(c, r.scrape(c), "\n"+line+"\n") }, patience, 10*tick)
 }
 
 func (r *running) dial(t *testing.T, options ...grpc.DialOption) *grpc.ClientConn {

@@ -81,7 +81,7 @@ func (w *watches) start(hosted, key client.ObjectKey) {
 		ObjectType:    &corev1.Secret{},
 		Handler:       cache.ResourceEventHandlerFuncs{AddFunc: wake, DeleteFunc: wake, UpdateFunc: func(_, updated any) { wake(updated) }},
 	})
-	ctx, stop := context.WithCancel(w.ctx) //nolint:gosec // Kept in the watch, and called by stop.
+	ctx, stop := context.WithCancel(w.ctx)
 	go informer.RunWithContext(ctx)
 	go func() {
 		// A Secret that is deleted before the watch begins has no event.

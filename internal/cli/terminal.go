@@ -26,7 +26,7 @@ type progress struct {
 const progressEvery = 200 * time.Millisecond
 
 func newProgress(out io.Writer) *progress {
-	if file, ok := out.(*os.File); !ok || !term.IsTerminal(int(file.Fd())) { //nolint:gosec // A file descriptor is small.
+	if file, ok := out.(*os.File); !ok || !term.IsTerminal(int(file.Fd())) {
 		return &progress{}
 	}
 	return &progress{out: out, next: time.Now().Add(progressEvery)}

@@ -61,7 +61,7 @@ func TestALogIsReadAsPeopleHaveIt(t *testing.T) {
 		"no final newline":         {line + strings.TrimSpace(line), []string{"ok", "ok"}},
 		"a byte order mark":        {"\ufeff" + line, []string{"ok"}},
 		"UTF-16":                   {utf16, []string{"ok", "ok"}},
-		"two gzip streams":         {zipped(line) + zipped(line), []string{"ok", "ok"}},
+		"two gzip streams":         {zipped(line) + zipped(line+line), []string{"ok", "ok", "ok"}},
 		"a torn last line":         {line + line[:40], []string{"ok", torn}},
 		"zeros after a crash":      {line + line[:40] + "\x00\x00", []string{"ok", torn}},
 		"gzip that was cut short":  {strings.TrimSuffix(zipped(line), zipped(line)[len(zipped(line))-4:]), []string{"ok", torn}},
@@ -107,7 +107,7 @@ func (fullDisk) Close() error              { return nil }
 func TestEveryLineThatAFullDiskRefusesIsCounted(t *testing.T) {
 	var dropped atomic.Int64
 	w := decisionlog.NewWriter(fullDisk{}, func(lines int, cause error) {
-		assert.ErrorIs(t, cause, syscall.ENOSPC)
+		assert.Equal(t, syscall.ENOSPC, cause)
 		dropped.Add(int64(lines))
 	})
 	for range 100 {

@@ -84,5 +84,5 @@ func TestJSONIsIndentedAndKeepsLiterals(t *testing.T) {
 	file.Objects()[0].Object["w"] = "a && b"
 	out, err := file.JSON()
 	require.NoError(t, err)
-	assert.Equal(t, "{\n  \"apiVersion\": \"v1\",\n  \"kind\": \"Pod\",\n  \"v\": 1.30,\n  \"w\": \"a && b\"\n}\n", string(out))
+	assert.Equal(t, "{\n  \"apiVersion\": \"v1\",\n  \"kind\": \"Pod\",\n  \"v\": 1.30,\n  \"w\": \"a && b\"\n}\n", string(out)) //nolint:testifylint // The layout is the point.
 }

@@ -58,7 +58,7 @@ func TestABrokenFileInAFolderIsAProblemWhenItMayBeNeeded(t *testing.T) {
 			inFolder(t, map[string]string{"a.yaml": text, "b.yaml": nodeB})
 			result := loadPaths(".")
 			require.Len(t, result.Problems, 1)
-			assert.ErrorContains(t, result.Problems[0].Err, "a.yaml, document 1: ")
+			require.ErrorContains(t, result.Problems[0].Err, "a.yaml, document 1: ")
 			assert.Len(t, result.Objects, 1)
 		})
 	}

@@ -44,7 +44,7 @@ func readFile(path string, limit int64) ([]byte, error) {
 	case info.Size() > limit:
 		return nil, tooLarge(limit)
 	}
-	file, err := os.Open(path)
+	file, err := os.Open(path) //nolint:gosec // The user names the file.
 	if err != nil {
 		return nil, err
 	}

@@ -30,7 +30,7 @@ func TestReadFileNamesTheFile(t *testing.T) {
 	_, err = yamldoc.ReadFile(".", 1024)
 	assert.EqualError(t, err, ".: is a folder; name a file")
 	_, err = yamldoc.ReadFile("gone.yaml", 1024)
-	assert.ErrorContains(t, err, "gone.yaml: ")
+	require.ErrorContains(t, err, "gone.yaml: ")
 	assert.ErrorIs(t, err, fs.ErrNotExist)
 }
 

@@ -39,7 +39,7 @@ func (az azure) flavour() string {
 // credentials returns the hypershift-operator's keys. Those of its own that do not
 // apply are removed, as a stale client id would be used.
 func credentials(cluster *verdictv1.HostedCluster, az azure, known knownSecret) (set []*verdictv1.KeyValue, remove []string) {
-	const clientIDKey, tokenFileKey = "azure_client_id", "azure_federated_token_file" //nolint:gosec // Key names.
+	const clientIDKey, tokenFileKey = "azure_client_id", "azure_federated_token_file"
 	set = []*verdictv1.KeyValue{
 		{Key: "azure_region", Value: az.GetLocation()},
 		{Key: "azure_resource_prefix", Value: cluster.GetName() + "-" + cluster.GetInfraId()},

@@ -17,7 +17,6 @@ type knownSecret struct {
 	credentialsField string
 }
 
-//nolint:gosec // Names, not credentials.
 var secrets = map[string]knownSecret{
 	"azure-disk-csi-config": {
 		owner:           controlPlaneOperator,

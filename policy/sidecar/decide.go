@@ -19,7 +19,7 @@ const (
 	reasonNativeSupported   rule.Reason = "NativeSidecarSupported"
 	reasonJobNeverFinishes  rule.Reason = "JobWouldNeverFinish"
 	reasonVolumeMissing     rule.Reason = "VolumeMissing"
-	reasonTokenPathOccupied rule.Reason = "TokenPathOccupied"
+	reasonTokenPathOccupied rule.Reason = "TokenPathOccupied" //nolint:gosec // Not a credential.
 )
 
 const (
