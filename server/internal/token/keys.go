@@ -22,7 +22,6 @@ const (
 // keySet keeps the issuer's last known keys for as long as it is away.
 type keySet struct {
 	fetch  func() ([]crypto.PublicKey, error)
-	now    func() time.Time
 	logger *slog.Logger
 
 	current atomic.Pointer[fetched]
@@ -40,7 +39,7 @@ type fetched struct {
 func (k *keySet) ready() bool {
 	if keys := k.current.Load(); keys == nil {
 		k.refresh()
-	} else if k.now().Sub(keys.at) > refetchAfter && k.mu.TryLock() {
+	} else if time.Since(keys.at) > refetchAfter && k.mu.TryLock() {
 		go func() {
 			defer k.mu.Unlock()
 			k.refreshLocked()
@@ -70,11 +69,11 @@ func (k *keySet) refresh() {
 }
 
 func (k *keySet) refreshLocked() {
-	if k.now().Sub(k.lastTried) < leastBetweenFetches {
+	if time.Since(k.lastTried) < leastBetweenFetches {
 		return
 	}
 	keys, err := k.fetch()
-	k.lastTried = k.now()
+	k.lastTried = time.Now()
 	if err != nil {
 		k.logger.Error("the token issuer's keys could not be fetched", "error", err.Error())
 		return

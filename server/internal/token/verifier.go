@@ -32,7 +32,6 @@ type Config struct{ Issuer, Audience, JWKSURL, CA, Credentials string }
 type Verifier struct {
 	keys *keySet
 	oidc *oidc.IDTokenVerifier
-	now  func() time.Time
 
 	mu       sync.RWMutex
 	verified map[string]proof
@@ -49,20 +48,18 @@ func NewVerifier(config Config, logger *slog.Logger) (*Verifier, error) {
 	if err != nil {
 		return nil, err
 	}
-	v := &Verifier{now: time.Now, verified: map[string]proof{}}
-	now := func() time.Time { return v.now() }
-	v.keys = &keySet{fetch: source.fetch, now: now, logger: logger}
+	v := &Verifier{verified: map[string]proof{}}
+	v.keys = &keySet{fetch: source.fetch, logger: logger}
 	v.oidc = oidc.NewVerifier(config.Issuer, v.keys, &oidc.Config{
 		ClientID:             config.Audience,
 		SupportedSigningAlgs: []string{oidc.RS256, oidc.ES256, oidc.ES384, oidc.ES512},
-		Now:                  now,
 	})
 	return v, nil
 }
 
 // Verify returns the service account that a token proves, or a gRPC status.
 func (v *Verifier) Verify(ctx context.Context, token string) (string, error) {
-	now := v.now()
+	now := time.Now()
 	v.mu.RLock()
 	known, ok := v.verified[token]
 	v.mu.RUnlock()

@@ -1,0 +1,84 @@
+package token
+
+import (
+	"crypto"
+	"crypto/ecdsa"
+	"crypto/elliptic"
+	"crypto/rand"
+	"errors"
+	"log/slog"
+	"sync/atomic"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/go-jose/go-jose/v4"
+	"github.com/go-jose/go-jose/v4/jwt"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+)
+
+const issuer = "https://127.0.0.1"
+
+func newKey(t *testing.T) *ecdsa.PrivateKey {
+	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
+	require.NoError(t, err)
+	return key
+}
+
+func sign(t *testing.T, key *ecdsa.PrivateKey, life time.Duration) string {
+	signer, err := jose.NewSigner(jose.SigningKey{Algorithm: jose.ES256, Key: key}, nil)
+	require.NoError(t, err)
+	token, err := jwt.Signed(signer).Claims(jwt.Claims{
+		Issuer: issuer, Audience: jwt.Audience{"verdict"}, Subject: SubjectPrefix + "ns:sa", Expiry: jwt.NewNumericDate(time.Now().Add(life)),
+	}).Serialize()
+	require.NoError(t, err)
+	return token
+}
+
+// The test runs on synctest's clock, so its sleeps take no time.
+func TestWhatIsRememberedRunsOutAndForgeriesDoNotLoadTheIssuer(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var published atomic.Pointer[ecdsa.PrivateKey]
+		var fetches atomic.Int64
+		v, err := NewVerifier(Config{Issuer: issuer, Audience: "verdict"}, slog.New(slog.DiscardHandler))
+		require.NoError(t, err)
+		v.keys.fetch = func() ([]crypto.PublicKey, error) {
+			fetches.Add(1)
+			if key := published.Load(); key != nil {
+				return []crypto.PublicKey{key.Public()}, nil
+			}
+			return nil, errors.New("away")
+		}
+		verify := func(token string) codes.Code {
+			_, err := v.Verify(t.Context(), token)
+			synctest.Wait()
+			return status.Code(err)
+		}
+		first, second := newKey(t), newKey(t)
+		short, long := sign(t, first, 20*time.Second), sign(t, first, time.Hour)
+
+		assert.Equal(t, codes.Unavailable, verify(long), "without keys the caller is not to blame")
+		published.Store(first)
+		time.Sleep(leastBetweenFetches)
+		assert.Equal(t, []codes.Code{codes.OK, codes.OK}, []codes.Code{verify(short), verify(long)})
+		for range 20 {
+			assert.Equal(t, codes.Unauthenticated, verify(sign(t, second, time.Hour)))
+		}
+		assert.EqualValues(t, 2, fetches.Load())
+
+		time.Sleep(20 * time.Second)
+		assert.Equal(t, codes.Unauthenticated, verify(short), "it expired while it was remembered")
+
+		published.Store(nil)
+		time.Sleep(2 * refetchAfter)
+		assert.Equal(t, codes.OK, verify(long), "the last keys serve while the issuer is away")
+
+		published.Store(second)
+		time.Sleep(rememberFor)
+		assert.Equal(t, codes.OK, verify(sign(t, second, time.Hour)), "a new key is fetched when a token needs it")
+		assert.Equal(t, codes.Unauthenticated, verify(long), "its key was withdrawn")
+	})
+}
