@@ -35,7 +35,8 @@ func ServerOptions(maxConnectionAge time.Duration) []grpc.ServerOption {
 		grpc.StaticConnWindowSize(WindowBytes),
 		grpc.ConnectionTimeout(10 * time.Second),
 		// Workers keep their grown stacks. A new goroutine for each call would grow its own every time.
-		grpc.NumStreamWorkers(uint32(32 * runtime.GOMAXPROCS(0))), //nolint:gosec // Small and positive.
+		// More of them cost more than they save: each collection shrinks the stacks of the idle ones.
+		grpc.NumStreamWorkers(uint32(16 * runtime.GOMAXPROCS(0))), //nolint:gosec // Small and positive.
 		grpc.KeepaliveParams(keepalive.ServerParameters{
 			MaxConnectionAge:      maxConnectionAge,
 			MaxConnectionAgeGrace: 30 * time.Second,
