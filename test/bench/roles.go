@@ -33,7 +33,7 @@ func serveFloor(ctx context.Context, address, path string) error {
 	if err := errors.Join(err, proto.Unmarshal(wire, response)); err != nil {
 		return err
 	}
-	handler := func(_ any, _ context.Context, decode func(any) error, _ grpc.UnaryServerInterceptor) (any, error) { //nolint:revive // gRPC's signature.
+	handler := func(_ any, _ context.Context, decode func(any) error, _ grpc.UnaryServerInterceptor) (any, error) {
 		return response, decode(method.NewRequest())
 	}
 	s := grpc.NewServer(transport.ServerOptions(server.DefaultMaxConnectionAge)...)

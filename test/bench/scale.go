@@ -76,7 +76,7 @@ func (b *bench) connections(ctx context.Context) error {
 	conns := make([]*clients.Conn, crowdSize)
 	defer closeAll(conns)
 	var failed atomic.Int64
-	call := func(ctx context.Context, n int) error {
+	call := func(ctx context.Context, n int) error { //nolint:unparam // Errors are counted, and do not end the load.
 		if err := asking(conns[n%crowdSize], asked)(ctx, n); err != nil && failed.Add(1) == 1 {
 			fmt.Fprintln(os.Stderr, err)
 		}
