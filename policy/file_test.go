@@ -31,6 +31,7 @@ func TestAMistakeNamesItsLineItsKeyAndTheFix(t *testing.T) {
 		"node: {labels: {a: true}}":               `line 3: node.labels["a"]: must be a string; write it in quotes, as "true"`,
 		"node: {labels: {'a b': c}}":              `line 3: node.labels: "a b" is not a label key`,
 		"release: {holdLimit: 999999h}":           `line 3: release.holdLimit: "999999h" is too large`,
+		"sidecar:\nmode: container":               `line 4: unknown key "mode"; indent it under sidecar`,
 		"node: {labels: {}}":                      `line 3: node: labels is empty`,
 		"node: {removeStale: 'true'}":             `line 3: node.removeStale: must be true or false`,
 		"shoot: {duePhases: [Prepared]}":          `line 3: shoot.duePhases: "Prepared" is not one of`,

@@ -74,6 +74,8 @@ func (r *reader) mapping(node *yaml.Node, path string, known []string) fields {
 		switch hint := suggest.Hint(key.Value, known); {
 		case slices.Contains(known, key.Value):
 			found[key.Value] = node.Content[i+1]
+		case ownerOf(key.Value) != "" && slices.Contains(known, ownerOf(key.Value)):
+			r.failf(key, path, "unknown key %q; indent it under %s", key.Value, ownerOf(key.Value))
 		case len(known) == 0:
 			r.failf(key, path, "unknown key %q; this decision has no settings", key.Value)
 		default:

@@ -41,6 +41,16 @@ func (g group) at(key string) (*setting.Spec, group) {
 	return nil, below
 }
 
+// ownerOf names the decision that has a key among its own, if one has.
+func ownerOf(key string) string {
+	for _, r := range rules {
+		if slices.Contains(group{specs: r.Specs()}.keys(), key) {
+			return r.Method().Decision
+		}
+	}
+	return ""
+}
+
 // layer reads the settings of every decision that has a key among the fields.
 func (r *reader) layer(from fields, path string) layer {
 	l := layer{}

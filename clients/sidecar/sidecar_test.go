@@ -141,7 +141,7 @@ func TestARejectionIsAnErrorSoThatNoWorkloadIsWrittenWithoutItsMinter(t *testing
 	workload.Spec.Template.Spec.Volumes = nil
 	_, err := (&sidecar.Injector{Conn: engine}).Inject(t.Context(), workload, nil, factsFor("1.33"))
 	require.ErrorIs(t, err, clients.ErrRejected)
-	assert.EqualError(t, err, "Deployment ledger: cloud-token-minter mounts the volume kubeconfig, which the pod does not have")
+	assert.ErrorContains(t, err, "Deployment ledger: cloud-token-minter mounts the volume kubeconfig, which the pod does not have")
 }
 
 func TestAWrongOrUnknownAnswerIsAHold(t *testing.T) {

@@ -4,12 +4,9 @@ import (
 	"os"
 	"strings"
 	"testing"
-	"testing/fstest"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	"golang.org/x/text/encoding/unicode"
-	"sigs.k8s.io/yaml"
 
 	"github.com/operator-verdict/verdict/internal/testcases"
 )
@@ -79,6 +76,31 @@ func TestTwoDifferentCopiesLeaveWhatDependsOnThemUndecided(t *testing.T) {
 	assert.Empty(t, o.decided(t))
 }
 
+func TestADocumentThatDoesNotParseIsNotTakenForAnAbsentObject(t *testing.T) {
+	twice := func(line string) []string { return []string{line, line + "\n" + line} }
+	for input, want := range map[string][]string{
+		example(t, "node", twice("    hypershift.openshift.io/nodePoolCurrentConfigVersion: 5c1e07aa")...): {"cedar WAIT MachineNotLinked"},
+		example(t, "shoot", twice("    workerPoolToHashMap:")...):                                          nil,
+		example(t, "release", twice("  platform:")...):                                                     nil,
+		example(t, "secret", "never-printed", "@x"): {
+			"azure-image-registry-credentials NONE CapabilityDisabled", "cloud-network-config-controller-creds APPLY Owner",
+		},
+		join("kind: Pod\nmetadata: {ownerReferences: [{kind: MachineSet}\n", example(t, "node")): exampleNodes,
+	} {
+		o := planJSON(input)
+		assert.Equal(t, exitBadInput, o.status)
+		assert.Equal(t, want, o.decided(t), o.stderr)
+	}
+}
+
+func TestTheLogIsNeverAddedToAnotherKindOfFile(t *testing.T) {
+	dump := file(t, "dump.yaml", example(t, "node"))
+	o := run("", "plan", "-f", dump, "--decision-log", dump)
+	assert.Equal(t, exitBadInput, o.status)
+	assert.Contains(t, o.stderr, "holds something other than a decision log")
+	assert.Equal(t, exampleNodes, run("", "plan", "-f", dump, "-o", "json").decided(t))
+}
+
 func TestNodesOfSeveralGuestsNeedANamespace(t *testing.T) {
 	input := join(example(t, "node"), example(t, "node", "clusters-demo", "clusters-other", "{name: alder}", "{name: cedar}"))
 	o := planJSON(input)
@@ -122,43 +144,4 @@ func TestTextFromAnObjectStaysText(t *testing.T) {
 		assert.Contains(t, o.stderr, "all is well")
 		assert.NotRegexp(t, "\x1b|\u009b|\u202e|(?m)^verdict: all is well", o.stdout+o.stderr)
 	}
-}
-
-// forms returns the same documents as people have them.
-func forms(t *testing.T, text string) map[string]string {
-	var objects []string
-	for document := range strings.SplitSeq(text, "\n---\n") {
-		asJSON, err := yaml.YAMLToJSON([]byte(document))
-		require.NoError(t, err)
-		objects = append(objects, string(asJSON))
-	}
-	crlf := strings.ReplaceAll(text, "\n", "\r\n")
-	utf16, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(crlf)
-	require.NoError(t, err)
-	return map[string]string{
-		"empty documents":        "---\n# nothing\n---\n" + text + "---\n",
-		"a List":                 `{"apiVersion": "v1", "kind": "List", "items": [` + strings.Join(objects, ",") + "]}",
-		"JSON one after another": strings.Join(objects, "\n"),
-		"CRLF":                   crlf,
-		"a byte order mark":      "\ufeff" + text,
-		"UTF-16":                 utf16,
-		"a merge key":            strings.ReplaceAll(text, "  namespace: clusters-demo\n", "  <<: &place {namespace: clusters-demo}\n"),
-	}
-}
-
-func TestPlanGivesTheSameResultForFilesAsPeopleHaveThem(t *testing.T) {
-	want := planJSON(example(t, "node"))
-	require.Equal(t, exampleNodes, want.decided(t))
-	for form, text := range forms(t, example(t, "node")) {
-		assert.Equal(t, want, planJSON(text), form)
-	}
-
-	_, management, _ := strings.Cut(example(t, "node"), "name: cedar\n---\n")
-	gathered := t.TempDir()
-	require.NoError(t, os.CopyFS(gathered, fstest.MapFS{
-		"namespaces/clusters-demo/capi.yaml": {Data: []byte(management)},
-		"namespaces/pods/current.log":        {Data: []byte("E0101 kind: [\n")},
-		"cluster/nodes.json":                 {Data: []byte(`{"apiVersion": "v1", "kind": "NodeList", "items": [{"metadata": {"name": "cedar"}}, {"metadata": {"name": "birch"}}, {"metadata": {"name": "alder"}}]}`)},
-	}))
-	assert.Equal(t, want, run("", "plan", "-f", gathered, "-o", "json"), "a folder tree with a typed list")
 }

@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"io"
+	"math"
 	"os"
 	"slices"
 	"time"
@@ -49,8 +51,17 @@ func (c *replayCommand) run(cmd *cobra.Command, more []string) error {
 	}
 	defer decider.close()
 	replayer := &replay.Replayer{Conn: decider.labelled(), MaxSubjects: c.maxSubjects, Warn: func(err error) { sayf(cmd, "%v", err) }}
-	for _, name := range slices.Concat(c.files, more) {
-		if err := replayFile(cmd, replayer, name); err != nil {
+	names := slices.Concat(c.files, more)
+	// A server logs the calls of a replay too. Read to its end, its own log would never end.
+	sizes := make([]int64, len(names))
+	for i, name := range names {
+		sizes[i] = math.MaxInt64
+		if info, err := os.Stat(name); err == nil && info.Mode().IsRegular() {
+			sizes[i] = info.Size()
+		}
+	}
+	for i, name := range names {
+		if err := replayFile(cmd, replayer, name, sizes[i]); err != nil {
 			return err
 		}
 	}
@@ -73,7 +84,7 @@ func (c *replayCommand) run(cmd *cobra.Command, more []string) error {
 	}
 }
 
-func replayFile(cmd *cobra.Command, replayer *replay.Replayer, name string) error {
+func replayFile(cmd *cobra.Command, replayer *replay.Replayer, name string, size int64) error {
 	if name == "-" {
 		return replayer.Replay(cmd.Context(), "standard input", cmd.InOrStdin())
 	}
@@ -82,5 +93,5 @@ func replayFile(cmd *cobra.Command, replayer *replay.Replayer, name string) erro
 		return badInput(err)
 	}
 	defer func() { _ = file.Close() }()
-	return replayer.Replay(cmd.Context(), name, file)
+	return replayer.Replay(cmd.Context(), name, io.LimitReader(file, size))
 }

@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"context"
+	"log/slog"
 	"os"
 	"strings"
 	"testing"
@@ -9,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/operator-verdict/verdict/internal/testcases"
+	"github.com/operator-verdict/verdict/server"
 )
 
 const policyHeader = "apiVersion: verdict/v1\nkind: Policy\n"
@@ -75,4 +78,18 @@ func TestABadLineIsNamedAndTheRestIsStillReplayed(t *testing.T) {
 	assert.Equal(t, exitBadInput, o.status)
 	assert.Contains(t, o.stderr, "standard input, line 1: is not a line of a decision log")
 	assert.Contains(t, o.stdout, "12 calls replayed")
+}
+
+func TestAReplayAgainstTheServerThatWritesTheLogReadsOnlyWhatWasThere(t *testing.T) {
+	log := file(t, "decisions.jsonl", strings.Repeat(testcases.Read(t, "internal/cli/testdata/v1/decisions.jsonl"), 30))
+	s, err := server.New(server.Config{Listen: "127.0.0.1:0", DecisionLog: log, PolicyFile: "testdata/v1/policy.yaml", Logger: slog.New(slog.DiscardHandler)})
+	require.NoError(t, err)
+	ctx, stop := context.WithCancel(t.Context())
+	served := make(chan error)
+	go func() { served <- s.Serve(ctx) }()
+	o := run("", "replay", "-f", log, log, "--server", s.Addr())
+	stop()
+	require.NoError(t, <-served)
+	assert.Zero(t, o.status, o.stderr)
+	assert.Contains(t, o.stdout, "720 calls replayed, 0 would")
 }

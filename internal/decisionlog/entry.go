@@ -18,6 +18,9 @@ import (
 // needs a new one, and the reader keeps reading all earlier ones.
 const formatVersion = "1"
 
+// lineStart begins every line of every version.
+const lineStart = `{"version":`
+
 // Entry is one call. It has a Response or an Err.
 type Entry struct {
 	Time     time.Time
@@ -46,7 +49,7 @@ type encoder struct{ line, wire []byte }
 
 // encode returns a line that is valid until the next call.
 func (c *encoder) encode(e *Entry) ([]byte, error) {
-	b := append(c.line[:0], `{"version":`+formatVersion+`,"time":"`...)
+	b := append(c.line[:0], lineStart+formatVersion+`,"time":"`...)
 	b = e.Time.UTC().AppendFormat(b, time.RFC3339Nano)
 	b = contract.AppendJSONString(append(b, `","id":`...), e.ID)
 	b = contract.AppendJSONString(append(b, `,"caller":`...), e.Caller)

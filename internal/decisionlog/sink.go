@@ -3,8 +3,10 @@ package decisionlog
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"io"
 	"os"
+	"strings"
 
 	"gopkg.in/natefinch/lumberjack.v2"
 )
@@ -25,6 +27,9 @@ func Open(path string, maxMiB, backups int) (io.WriteCloser, error) {
 		return file, nil
 	}
 	torn := err == nil && endsMidLine(file, info.Size())
+	if err == nil && !startsAsALog(file) {
+		err = fmt.Errorf("%s holds something other than a decision log, and is left alone", path)
+	}
 	if err := errors.Join(err, file.Close()); err != nil {
 		return nil, err
 	}
@@ -34,6 +39,13 @@ func Open(path string, maxMiB, backups int) (io.WriteCloser, error) {
 		return r, r.Rotate()
 	}
 	return r, nil
+}
+
+// startsAsALog is also true of an empty file, and of the zeros that a crash can leave.
+func startsAsALog(file *os.File) bool {
+	start := make([]byte, len(lineStart))
+	n, _ := file.ReadAt(start, 0)
+	return strings.HasPrefix(lineStart, string(bytes.TrimRight(start[:n], "\x00")))
 }
 
 func endsMidLine(file *os.File, size int64) bool {

@@ -3,6 +3,7 @@ package manifest
 import (
 	"fmt"
 	"io"
+	"sync"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
@@ -27,6 +28,8 @@ type Result struct {
 	Skipped int
 	// Problems are the reasons why Objects may lack something that the user meant to give.
 	Problems []Problem
+	// Lost has an entry for each document that does not parse.
+	Lost []Lost
 	// Notes tell what was passed over as none of our business.
 	Notes []string
 }
@@ -106,12 +109,14 @@ type fileSummary struct {
 
 func (l *loading) file(path string, data []byte) fileSummary {
 	var summary fileSummary
+	text := sync.OnceValue(func() []byte { text, _ := yamldoc.Text(data); return text })
 	for doc := range yamldoc.Parse(data) {
 		summary.documents++
 		source := documentSource(path, doc)
 		value, err := documentValue(doc)
 		if err != nil {
 			summary.broken = append(summary.broken, fmt.Errorf("%s: %w", source, err))
+			l.result.Lost = append(l.result.Lost, guessLost(text()[doc.Start:doc.End]))
 			continue
 		}
 		contents := contentsOf(value, source)

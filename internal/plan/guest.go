@@ -97,6 +97,12 @@ func (r *run) withholdNodes(facts *node.Facts) {
 			return doubtful
 		})
 	}
+	if r.in.isLost(kinds.MachineSet, "") { // There is no telling what it selects.
+		for _, machine := range facts.Machines {
+			withhold(machine)
+		}
+		facts.Machines = nil
+	}
 	before := len(facts.Nodes)
 	facts.Nodes = slices.DeleteFunc(slices.Clone(facts.Nodes), func(n client.Object) bool { return withheld[n.GetName()] })
 	if left := before - len(facts.Nodes); left > 0 {

@@ -33,6 +33,7 @@ type Input struct {
 	// broken objects were reported and cannot be used. What depends on one gets no
 	// answer, rather than the answer for its absence.
 	broken map[schema.GroupKind][]client.Object
+	lost   []manifest.Lost
 }
 
 type key struct {
@@ -69,6 +70,7 @@ func (in *Input) AddFiles(files manifest.Result) {
 		in.Add(o.Unstructured)
 		in.source[o.Unstructured] = o
 	}
+	in.lost = append(in.lost, files.Lost...)
 	for _, problem := range files.Problems {
 		if o := problem.Object; o != nil {
 			in.broken[kindOf(o)] = append(in.broken[kindOf(o)], o.Unstructured)
@@ -88,9 +90,14 @@ func (in *Input) get(kind kinds.Kind, name client.ObjectKey) client.Object {
 
 // isBroken takes an empty name for any in the namespace.
 func (in *Input) isBroken(kind kinds.Kind, name client.ObjectKey) bool {
-	return slices.ContainsFunc(in.broken[kind.GroupKind], func(o client.Object) bool {
+	return in.isLost(kind, name.Name) || slices.ContainsFunc(in.broken[kind.GroupKind], func(o client.Object) bool {
 		return o.GetNamespace() == name.Namespace && (name.Name == "" || o.GetName() == name.Name)
 	})
+}
+
+// isLost says whether such an object may be in a document that does not parse.
+func (in *Input) isLost(kind kinds.Kind, name string) bool {
+	return slices.ContainsFunc(in.lost, func(l manifest.Lost) bool { return l.MayBe(kind.Kind, name) })
 }
 
 // namespaces counts broken objects too: they still show that a second cluster is there.

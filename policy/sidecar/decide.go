@@ -106,7 +106,7 @@ func checkFit(f facts, minter *verdictv1.Minter, t *rule.Trace) *verdictv1.Decis
 	case t.Check("the minter would keep a Job running", unforcedContainer && (kind == "Job" || kind == "CronJob"), "minter", name, "kind", kind):
 		return rule.Reject(reasonJobNeverFinishes, "%s would be an ordinary container here, so the %s would never finish; make it one-shot or force the mode", name, kind)
 	case t.Check("a volume that the minter mounts is missing", missing != "", "minter", name, "missing", missing):
-		return rule.Reject(reasonVolumeMissing, "%s mounts the volume %s, which the pod does not have", name, missing)
+		return rule.Reject(reasonVolumeMissing, "%s mounts the volume %s, which the pod does not have; add it, or name the pod's own kubeconfig volume", name, missing)
 	case t.Check("another volume is mounted at the token's path", occupant != "", "minter", name, "volume", occupant):
 		return rule.Reject(reasonTokenPathOccupied, "container %s already mounts the volume %s at %s, where the token would go",
 			f.reader().GetName(), occupant, minter.GetTokenVolume().GetMountPath())
