@@ -63,7 +63,12 @@ func TestPolicyChangeOnTwoReplicasRollsADeploymentOnce(t *testing.T) {
 	})
 	s.writePolicy(lateFile, after)
 	s.await("both replicas to agree", func() bool {
-		return r.mustPass("ledger").Decision != nil && r.mustPass("ledger").Decision != nil && r.mustPass("ledger").Decision != nil
+		for range 3 {
+			if r.mustPass("ledger").Decision == nil {
+				return false
+			}
+		}
+		return true
 	})
 	stopLoad()
 

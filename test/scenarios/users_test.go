@@ -51,6 +51,7 @@ func (s *scenario) user(on *apiServer, files ...string) user {
 	text, err := added.KubeConfig()
 	require.NoError(s, err)
 	u := user{config: added.Config(), kubeconfig: filepath.Join(s.TempDir(), "kubeconfig")}
+	u.config.QPS = -1 // As controller-runtime's GetConfig sets it.
 	require.NoError(s, os.WriteFile(u.kubeconfig, text, 0o600))
 	return u
 }
