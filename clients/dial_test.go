@@ -137,7 +137,7 @@ func TestAReplicaThatIsBehindIsNotBelieved(t *testing.T) {
 	t.Parallel()
 	behind, _ := serve(t, server.Config{Listen: "127.0.0.7:0"}, "serial: 1")
 	_, port, _ := net.SplitHostPort(behind)
-	serve(t, server.Config{Listen: "127.0.0.8:" + port}, "serial: 2")
+	serve(t, server.Config{Listen: "127.0.0.8:" + port}, "serial: 2\nsidecar: {mode: container}")
 	conn := dial(t, testdns.Start(t, "127.0.0.7", "127.0.0.8").Target(port), clients.WithInsecure())
 	require.Eventually(t, func() bool { _, err := ask(conn, nil); return errors.Is(err, clients.ErrStalePolicy) }, patience, time.Millisecond)
 	for range 20 {

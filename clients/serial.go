@@ -16,12 +16,17 @@ type policyMemory struct {
 	now  func() time.Time
 
 	mu       sync.Mutex
-	lastSeen map[edition]time.Time
+	lastSeen map[edition]sighting
 	revision string
 }
 
 // edition orders answers: by the policy's serial, and then by the service's build.
 type edition struct{ serial, rules uint64 }
+
+type sighting struct {
+	at       time.Time
+	revision string
+}
 
 func (e edition) after(other edition) bool {
 	return e.serial > other.serial || e.serial == other.serial && e.rules > other.rules
@@ -31,7 +36,7 @@ func (m *policyMemory) accept(policy *verdictv1.PolicyInfo) error {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	now, got := m.now(), edition{policy.GetSerial(), policy.GetRulesVersion()}
-	maps.DeleteFunc(m.lastSeen, func(_ edition, at time.Time) bool { return now.Sub(at) >= m.span })
+	maps.DeleteFunc(m.lastSeen, func(_ edition, s sighting) bool { return now.Sub(s.at) >= m.span })
 	latest := got
 	for seen := range m.lastSeen {
 		if seen.after(latest) {
@@ -39,15 +44,17 @@ func (m *policyMemory) accept(policy *verdictv1.PolicyInfo) error {
 		}
 	}
 	switch {
+	case latest != got && m.lastSeen[latest].revision == policy.GetRevision():
+		return nil // Equal revisions give equal answers, as when only the serial was raised.
 	case latest.serial > got.serial:
 		return fault.New(ErrStalePolicy, nil, "a replica answered under policy serial %d, and %d was seen in the last %s", got.serial, latest.serial, m.span)
 	case latest.rules > got.rules:
 		return fault.New(ErrStalePolicy, nil, "a replica answered with version %d of the rules, and %d was seen in the last %s", got.rules, latest.rules, m.span)
 	}
 	if m.lastSeen == nil {
-		m.lastSeen = map[edition]time.Time{}
+		m.lastSeen = map[edition]sighting{}
 	}
-	m.lastSeen[got], m.revision = now, policy.GetRevision()
+	m.lastSeen[got], m.revision = sighting{now, policy.GetRevision()}, policy.GetRevision()
 	return nil
 }
 

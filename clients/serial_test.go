@@ -1,6 +1,7 @@
 package clients
 
 import (
+	"fmt"
 	"testing"
 	"time"
 
@@ -23,13 +24,21 @@ func TestARollbackTakesEffectOnceTheHigherSerialHasNotBeenSeenForAWhile(t *testi
 		{9, 7, true}, {9, 8, true}, {9, 7, false},
 	} {
 		now = time.Time{}.Add(step.minute * time.Minute)
-		assert.Equal(t, step.accepted, memory.accept(&verdictv1.PolicyInfo{Serial: step.serial}) == nil, step)
+		assert.Equal(t, step.accepted, memory.accept(&verdictv1.PolicyInfo{Serial: step.serial, Revision: fmt.Sprint("r", step.serial)}) == nil, step)
 	}
 }
 
 func TestAnOlderBuildIsNotBelievedWhileANewerOneRollsOut(t *testing.T) {
 	memory := &policyMemory{span: time.Hour, now: time.Now}
-	require.NoError(t, memory.accept(&verdictv1.PolicyInfo{Serial: 7, RulesVersion: 2}))
+	require.NoError(t, memory.accept(&verdictv1.PolicyInfo{Serial: 7, RulesVersion: 2, Revision: "new"}))
 	require.ErrorIs(t, memory.accept(&verdictv1.PolicyInfo{Serial: 7, RulesVersion: 1}), ErrStalePolicy)
 	assert.NoError(t, memory.accept(&verdictv1.PolicyInfo{Serial: 8, RulesVersion: 1}), "a higher serial takes a rollback through at once")
+}
+
+func TestALowerSerialOfTheSameRevisionIsAsGood(t *testing.T) {
+	memory := &policyMemory{span: time.Hour, now: time.Now}
+	require.NoError(t, memory.accept(&verdictv1.PolicyInfo{Serial: 8, Revision: "a"}))
+	require.NoError(t, memory.accept(&verdictv1.PolicyInfo{Serial: 7, Revision: "a"}))
+	require.NoError(t, memory.accept(&verdictv1.PolicyInfo{Serial: 9, Revision: "b"}))
+	assert.ErrorIs(t, memory.accept(&verdictv1.PolicyInfo{Serial: 8, Revision: "a"}), ErrStalePolicy)
 }
