@@ -9,6 +9,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	verdictv1 "github.com/operator-verdict/verdict/gen/verdict/v1"
+	"github.com/operator-verdict/verdict/internal/fault"
 	"github.com/operator-verdict/verdict/internal/object"
 )
 
@@ -54,7 +55,8 @@ func (c Change) write(ctx context.Context, to client.Client) error {
 		return err
 	}
 	stored := c.Before.DeepCopyObject().(client.Object)
-	if status, differs := rest["status"]; differs {
+	status, statusDiffers := rest["status"]
+	if statusDiffers {
 		delete(rest, "status")
 		if err := to.Status().Patch(ctx, stored, locked{object.Fields{"status": status}}, fieldOwner); err != nil {
 			return err
@@ -63,7 +65,10 @@ func (c Change) write(ctx context.Context, to client.Client) error {
 	if len(rest) == 0 {
 		return nil
 	}
-	return to.Patch(ctx, stored, locked{rest}, fieldOwner)
+	if err = to.Patch(ctx, stored, locked{rest}, fieldOwner); err != nil && statusDiffers {
+		return fault.New(fault.ErrStatusWritten, err, "after its status: %v", err)
+	}
+	return err
 }
 
 // locked is a merge patch that holds only under the resourceVersion of the object it is sent for.

@@ -2,6 +2,7 @@ package release
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"time"
 
@@ -24,6 +25,9 @@ type Answer struct {
 	HoldNodeConfiguration bool
 	// NodeClaims has the answer for each NodeClaim of the class among the facts.
 	NodeClaims []*verdictv1.NodeClaimDecision
+
+	// intent is equal for two answers that write the same.
+	intent string
 }
 
 // Decide asks about a node class.
@@ -67,6 +71,7 @@ func Apply(facts Facts, request *verdictv1.DecideReleaseRequest, response *verdi
 		Release:               response.GetRelease(),
 		HoldNodeConfiguration: response.GetHoldNodeConfiguration(),
 		NodeClaims:            response.GetNodeClaims(),
+		intent:                fmt.Sprint(response.GetRelease(), response.GetConditions(), view.Metadata.Generation),
 	}, err
 }
 

@@ -3,7 +3,6 @@ package release
 import (
 	"context"
 	"errors"
-	"fmt"
 	"time"
 
 	"google.golang.org/grpc"
@@ -92,8 +91,7 @@ func (r Reconciler) pass(ctx context.Context, key client.ObjectKey) (loop.Target
 	if err != nil {
 		return regarding, nil, err
 	}
-	intent := fmt.Sprint(answer.Release.GetVersion(), " ", answer.Release.GetImage(), " ", facts.NodeClass.GetGeneration())
-	return regarding, []loop.Step{{Change: answer.Change, Cluster: r.Guest, Intent: intent}}, nil
+	return regarding, []loop.Step{{Change: answer.Change, Cluster: r.Guest, Intent: answer.intent}}, nil
 }
 
 func (r Reconciler) read(ctx context.Context, class string) (Facts, error) {

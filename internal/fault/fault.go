@@ -23,6 +23,9 @@ var (
 	ErrRejected    = errors.New("rejected")
 )
 
+// ErrStatusWritten marks a write that failed after its first half was stored.
+var ErrStatusWritten = errors.New("the status was written")
+
 // holdCauses are the classes that a later call may get past, with their metric labels.
 var holdCauses = map[error]string{
 	ErrUnavailable: "unavailable", ErrDenied: "denied", ErrStalePolicy: "stale_policy", ErrBadAnswer: "bad_answer",

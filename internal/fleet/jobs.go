@@ -3,6 +3,8 @@
 package fleet
 
 import (
+	"slices"
+
 	"github.com/operator-verdict/verdict/clients/secret"
 	"github.com/operator-verdict/verdict/internal/kinds"
 )
@@ -45,6 +47,11 @@ func (j Job) Name() string {
 		return j.Decision + " for the " + string(j.Component)
 	}
 	return j.Decision
+}
+
+// ForOneGuest says whether the job reads a guest cluster, and so needs its control plane namespace.
+func (j Job) ForOneGuest() bool {
+	return slices.ContainsFunc(j.Needs, func(n Need) bool { return n.Role == Guest })
 }
 
 // Jobs lists them.

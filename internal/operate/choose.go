@@ -52,8 +52,7 @@ func (o Operator) choose(ctx context.Context) ([]job, error) {
 func (o Operator) check(ctx context.Context, candidate fleet.Job) (j job, leftOut string, err error) {
 	j = job{Job: candidate, namespace: o.Namespace}
 	j.found, leftOut, err = o.Clusters.Check(ctx, candidate, o.Namespace)
-	forOneGuest := slices.ContainsFunc(candidate.Needs, func(n fleet.Need) bool { return n.Role == fleet.Guest })
-	if err != nil || leftOut != "" || !forOneGuest || j.namespace != "" {
+	if err != nil || leftOut != "" || !j.ForOneGuest() || j.namespace != "" {
 		return j, leftOut, err
 	}
 

@@ -74,11 +74,25 @@ func (o Operator) Run(ctx context.Context) error {
 			return fmt.Errorf("starting %s: %w", j.Name(), err)
 		}
 		o.Logger.Info("Running", "decision", j.Name(), "writes", !watchOnly, "namespace", j.namespace)
+		o.warn(j)
+	}
+	if o.LeaderElect && len(o.Apply) > 0 {
+		o.Logger.Info("Standing by until it holds the Lease", "lease", o.LeaseName)
 	}
 	if err := o.serveHTTP(ctx, mgr); err != nil {
 		return err
 	}
 	return mgr.Start(ctx)
+}
+
+// warn names the two setups in which a job would quietly be about the wrong thing, or about nothing.
+func (o Operator) warn(j job) {
+	if j.ForOneGuest() && o.Clusters.ByRole[fleet.Guest] == o.Clusters.ByRole[fleet.Management] {
+		o.Logger.Info("The management cluster is taken for the guest too; if it is not, give --guest-kubeconfig", "decision", j.Name())
+	}
+	if j.Decision == "release" && o.Graph == nil {
+		o.Logger.Info("There is no --release-graph, so a class with a new pin will wait", "decision", j.Name())
+	}
 }
 
 // leaseNamespace is one in the home cluster. Only the management cluster has the control plane's.

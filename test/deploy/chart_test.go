@@ -32,6 +32,7 @@ func TestTheChartRefuses(t *testing.T) {
 		{"callers who need not prove themselves", set("callers.tokenIssuer="), "callers.tokenIssuer or callers.clientCAConfigMap is required"},
 		{"no allow list", set("callers.allow=null"), "callers.allow is required"},
 		{"an allowance without decisions", set("callers.allow={cert:gardenlet}"), "/callers/allow/0"},
+		{"labelling this cluster's own nodes by omission", set("operate.enabled=true", "operate.apply={node}"), "needs operate.guestKubeconfigSecret"},
 		{"operate without tokens", set("operate.enabled=true", "callers.tokenIssuer=", "callers.clientCAConfigMap=ca"), "operate needs callers.tokenIssuer"},
 		{"a single replica", set("replicas=1"), "/replicas"},
 		{"autoscaling below the replicas", set("autoscaling.enabled=true", "replicas=7"), "maxReplicas is below replicas"},
@@ -96,7 +97,7 @@ func TestOperateMayWriteOnlyWhatItApplies(t *testing.T) {
 	with := func(writes ...string) []string {
 		return append(writes, "create events", "patch events", "create leases", "update leases")
 	}
-	operate := func(values ...string) []string { return set(append(values, "operate.enabled=true")...) }
+	operate := func(values ...string) []string { return set(append(values, "operate.enabled=true", "operate.guestIsThisCluster=true")...) }
 	for _, c := range []struct {
 		name          string
 		flags, writes []string

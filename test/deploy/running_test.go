@@ -28,7 +28,7 @@ func TestTheImageUnderTheChart(t *testing.T) {
 	prepare(t, c, ca)
 	traces, tracing := startCollector(t)
 	c.install(t, system, tracing, set("callers.clientCAConfigMap=client-ca", "callers.allow[1]=cert:minter=sidecar",
-		"operate.enabled=true", "operate.apply={node}", "operate.controlPlaneNamespace=clusters-demo"))
+		"operate.enabled=true", "operate.apply={node}", "operate.guestIsThisCluster=true", "operate.controlPlaneNamespace=clusters-demo"))
 
 	pod := c.podOf(t, system, "verdict")
 	server := harness.AwaitServing(t, harness.Start(t, c.command(t, binary, pod, "https://kubernetes.default.svc", strings.TrimSuffix(c.env.Config.Host, "/"))))

@@ -22,6 +22,7 @@ import (
 	"github.com/operator-verdict/verdict/clients/internal/ask"
 	"github.com/operator-verdict/verdict/clients/internal/metrics"
 	verdictv1 "github.com/operator-verdict/verdict/gen/verdict/v1"
+	"github.com/operator-verdict/verdict/internal/fault"
 	"github.com/operator-verdict/verdict/internal/object"
 )
 
@@ -137,6 +138,9 @@ func (l *Loop) take(ctx context.Context, regarding Target, step Step, state *key
 		logger.Info("Rejected")
 		l.event(regarding, related, corev1.EventTypeWarning, d.GetReason(), d.GetMessage())
 	}
+	if d.GetAction() == verdictv1.Action_ACTION_WAIT && state.isNews("waiting "+subject, d.GetReason()) {
+		logger.Info("Waiting")
+	}
 	if step.After == nil {
 		return d.GetRetryAfter().AsDuration(), nil
 	}
@@ -159,6 +163,12 @@ func (l *Loop) take(ctx context.Context, regarding Target, step Step, state *key
 	}
 
 	err := step.Write(ctx, step.Cluster.GetClient())
+	if errors.Is(err, fault.ErrStatusWritten) {
+		// It counts, or a fight over the status would go on for as long as the rest fails.
+		state.wrote(subject, step.intent())
+		metrics.Writes.WithLabelValues(l.Decision).Inc()
+		logger.Info("Applied to the status only; the rest is tried again")
+	}
 	if apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) {
 		return afterConflict, nil
 	} else if err != nil {

@@ -79,6 +79,8 @@ operate:
   # Secrets with a kubeconfig under the key "kubeconfig", for clusters other than this one.
   guestKubeconfigSecret: ""
   gardenKubeconfigSecret: ""
+  # Allows applying node or release without a guest kubeconfig, to this cluster's own objects.
+  guestIsThisCluster: false
   resources:
     requests: {cpu: 50m, memory: 128Mi}
   # More flags for `verdict operate`, such as --seed=eu-1.

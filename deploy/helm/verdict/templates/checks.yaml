@@ -19,6 +19,9 @@
 {{- if not (or .callers.allow .operate.enabled) }}
 {{- $mistakes = append $mistakes "callers.allow is required, since any pod can get a token; write entries like system:serviceaccount:hypershift:operator=secret" }}
 {{- end }}
+{{- if and .operate.enabled (or (has "node" .operate.apply) (has "release" .operate.apply)) (not .operate.guestKubeconfigSecret) (not .operate.guestIsThisCluster) }}
+{{- $mistakes = append $mistakes "applying node or release needs operate.guestKubeconfigSecret, or it would write to this cluster's own Nodes and node classes; if that is meant, set operate.guestIsThisCluster" }}
+{{- end }}
 {{- if and .autoscaling.enabled (lt (int .autoscaling.maxReplicas) (int .replicas)) }}
 {{- $mistakes = append $mistakes "autoscaling.maxReplicas is below replicas" }}
 {{- end }}
