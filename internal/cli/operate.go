@@ -54,7 +54,7 @@ undoing a write, it backs off and says so.`,
 	f.DurationVar(&o.Resync, "resync", 3*time.Minute, "how often a quiet object is asked about again, plus up to half")
 	f.BoolVar(&o.LeaderElect, "leader-elect", true, "with --apply, write only while holding a Lease in the cluster of --kubeconfig")
 	f.StringVar(&o.LeaseName, "lease-name", "verdict-operate", "that Lease's `name`")
-	f.StringVar(&o.LeaseNamespace, "lease-namespace", "", "its `namespace`; by default the control plane's, else the kubeconfig's or the pod's")
+	f.StringVar(&o.LeaseNamespace, "lease-namespace", "", "its `namespace`; by default the control plane's in a management cluster, else the kubeconfig's or the pod's")
 	f.StringVar(&o.MetricsListen, "metrics-listen", "", "the `address` for /metrics, /healthz and /readyz")
 	f.BoolVar(&c.fallback, "fallback", false, "while --server is away, decide in process under --policy instead of holding")
 	c.scope.add(f, "the `file` for the cluster that plays every role without its own; in a pod, the pod's cluster by default")
