@@ -26,9 +26,9 @@ func TestReadFileNamesTheFile(t *testing.T) {
 	require.NoError(t, os.WriteFile("big.yaml", make([]byte, 1025), 0o600))
 
 	_, err := yamldoc.ReadFile("big.yaml", 1024)
-	assert.EqualError(t, err, "big.yaml: is larger than the limit of 1 KiB")
+	require.EqualError(t, err, "big.yaml: is larger than the limit of 1 KiB")
 	_, err = yamldoc.ReadFile(".", 1024)
-	assert.EqualError(t, err, ".: is a folder; name a file")
+	require.EqualError(t, err, ".: is a folder; name a file")
 	_, err = yamldoc.ReadFile("gone.yaml", 1024)
 	require.ErrorContains(t, err, "gone.yaml: ")
 	assert.ErrorIs(t, err, fs.ErrNotExist)
