@@ -97,7 +97,9 @@ func TestOperateMayWriteOnlyWhatItApplies(t *testing.T) {
 	with := func(writes ...string) []string {
 		return append(writes, "create events", "patch events", "create leases", "update leases")
 	}
-	operate := func(values ...string) []string { return set(append(values, "operate.enabled=true", "operate.guestIsThisCluster=true")...) }
+	operate := func(values ...string) []string {
+		return set(append(values, "operate.enabled=true", "operate.guestIsThisCluster=true")...)
+	}
 	for _, c := range []struct {
 		name          string
 		flags, writes []string
