@@ -24,8 +24,6 @@ type Loader struct {
 type Result struct {
 	// Objects are in the order of the input. Each has a name, and appears once.
 	Objects []Object
-	// Skipped counts the objects of unwanted kinds.
-	Skipped int
 	// Problems are the reasons why Objects may lack something that the user meant to give.
 	Problems []Problem
 	// Lost has an entry for each document that does not parse.
@@ -135,7 +133,6 @@ func (l *loading) take(c contents) {
 	}
 	for _, f := range c.objects {
 		if !l.Wanted(schema.FromAPIVersionAndKind(f.apiVersion, f.kind).GroupKind()) {
-			l.result.Skipped++
 			continue
 		}
 		l.add(f.object())

@@ -96,7 +96,7 @@ func TestKeysAreStringsAsWritten(t *testing.T) {
 	assert.Equal(t, map[string]any{"1.30": "a", "on": "b", "0644": "c"}, result.Objects[0].Object["value"])
 }
 
-func TestLoadCountsAndNamesWhatItReads(t *testing.T) {
+func TestLoadNamesWhatItReads(t *testing.T) {
 	var progress []int
 	text := nodeA + "---\nkind: List\nitems:\n- {apiVersion: v1, kind: Pod, metadata: {name: 1}}\n" +
 		"- {apiVersion: core.gardener.cloud/v1beta1, kind: Shoot, metadata: {name: \"f\\e\", namespace: dev}}\n- metadata: {}\n"
@@ -106,7 +106,6 @@ func TestLoadCountsAndNamesWhatItReads(t *testing.T) {
 
 	assert.Equal(t, []string{"standard input, document 1 (Node a)", `standard input, document 2, item 2 (Shoot "dev/f\x1b")`}, places(result.Objects))
 	assert.Equal(t, []string{"standard input, document 2, item 3: skipped, since it has no kind"}, result.Notes)
-	assert.Equal(t, 1, result.Skipped)
 	assert.Equal(t, []int{1, 2}, progress)
 	assert.Empty(t, result.Problems)
 }
