@@ -99,6 +99,18 @@ func TestRotationKeepsEveryLineWholeAndSetsATornOneAside(t *testing.T) {
 	assert.Equal(t, map[string]int{"ok": 2500, "1: the last line is cut short": 1}, counts)
 }
 
+func TestABurstThatRotatesManyTimesOverwritesNoBackup(t *testing.T) {
+	folder := t.TempDir()
+	sink, err := decisionlog.Open(filepath.Join(folder, "decisions.jsonl"), 1, 100)
+	require.NoError(t, err)
+	_, err = sink.Write(bytes.Repeat([]byte(strings.Repeat("x", 600<<10)+"\n"), 25))
+	require.NoError(t, err)
+	require.NoError(t, sink.Close())
+	files, err := os.ReadDir(folder)
+	require.NoError(t, err)
+	assert.Len(t, files, 25, "no two of these lines fit into one file")
+}
+
 type fullDisk struct{}
 
 func (fullDisk) Write([]byte) (int, error) { return 0, syscall.ENOSPC }

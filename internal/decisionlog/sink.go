@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"strings"
+	"time"
 
 	"gopkg.in/natefinch/lumberjack.v2"
 )
@@ -73,7 +74,10 @@ func (r *rotating) Write(lines []byte) (int, error) {
 		if n, err := r.Logger.Write(rest[:end]); err != nil {
 			return written, errors.Join(err, r.takeBack(n))
 		}
-		written += end
+		if written += end; written < len(lines) {
+			// Backups are named to the millisecond, and a second one within it would replace the first.
+			time.Sleep(time.Millisecond)
+		}
 	}
 	return written, nil
 }
