@@ -86,7 +86,7 @@ func TestRotationKeepsEveryLineWholeAndSetsATornOneAside(t *testing.T) {
 
 	files, err := filepath.Glob(filepath.Join(filepath.Dir(path), "*"))
 	require.NoError(t, err)
-	assert.Len(t, files, 4)
+	assert.GreaterOrEqual(t, len(files), 4, "a file ends early where the next batch would not fit")
 	counts := map[string]int{}
 	for _, file := range files {
 		text, err := os.ReadFile(file)
