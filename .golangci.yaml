@@ -46,6 +46,8 @@ linters:
               desc: a client holds no copy of a rule; whoever wants the engine passes it in
             - pkg: github.com/operator-verdict/verdict/server
               desc: operators do not link the server
+            - pkg: github.com/operator-verdict/verdict/internal/wirejson
+              desc: operators use protobuf's own encoders
     errcheck:
       # Output goes through a buffer whose Flush is checked, or is a message that has nowhere else to go.
       exclude-functions: [fmt.Fprint, fmt.Fprintf, fmt.Fprintln]

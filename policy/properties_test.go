@@ -18,6 +18,7 @@ import (
 	verdictv1 "github.com/operator-verdict/verdict/gen/verdict/v1"
 	"github.com/operator-verdict/verdict/internal/contract"
 	"github.com/operator-verdict/verdict/internal/testcases"
+	"github.com/operator-verdict/verdict/internal/wirejson"
 	"github.com/operator-verdict/verdict/policy"
 )
 
@@ -110,7 +111,7 @@ func fuzzRPC(f *testing.F, empty proto.Message) {
 		// Whatever gets as far as a rule also goes into the decision log.
 		encoded, err := proto.Marshal(request)
 		require.NoError(t, err)
-		require.True(t, json.Valid(method.AppendRequestJSON(nil, encoded)))
+		require.True(t, json.Valid(wirejson.Append(nil, method.RequestLayout, encoded)))
 	})
 }
 

@@ -11,6 +11,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/operator-verdict/verdict/internal/contract"
+	"github.com/operator-verdict/verdict/server/internal/decode"
 )
 
 // incoming is a request on its way in. Its refusal is kept here because gRPC
@@ -40,7 +41,7 @@ func (c codec) Unmarshal(data mem.BufferSlice, into any) error {
 	if in.refusal = in.method.CheckLimits(buffer.ReadOnlyData()); in.refusal != nil {
 		return nil
 	}
-	regular, err := in.method.UnmarshalRequest(buffer.ReadOnlyData(), in.request)
+	regular, err := decode.Request(in.method.RequestLayout, buffer.ReadOnlyData(), in.request)
 	if regular && in.keepWire {
 		in.wire = bytes.Clone(buffer.ReadOnlyData())
 	}

@@ -1,7 +1,6 @@
 package contract_test
 
 import (
-	"encoding/json"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,39 +12,11 @@ import (
 	"google.golang.org/protobuf/encoding/protojson"
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/reflect/protoreflect"
-	"pgregory.net/rapid"
 
 	verdictv1 "github.com/operator-verdict/verdict/gen/verdict/v1"
 	"github.com/operator-verdict/verdict/internal/contract"
-	"github.com/operator-verdict/verdict/internal/testcases"
 	"github.com/operator-verdict/verdict/policy"
 )
-
-func TestTheLogsJSONIsProtojsons(t *testing.T) {
-	same := func(t *rapid.T, message proto.Message, appendJSON func(out, wire []byte) []byte) {
-		wire, err := proto.Marshal(message)
-		require.NoError(t, err)
-		got := appendJSON(nil, wire)
-		require.True(t, json.Valid(got), "%s", got)
-		require.NotRegexp(t, "[\x00-\x1f\u007f-\u009f\u2028]", string(got))
-		if want, err := protojson.Marshal(message); err == nil { // It refuses a time out of range.
-			require.JSONEq(t, string(want), string(got))
-		}
-	}
-	engine := policy.NewEngine(policy.Default())
-	for _, method := range contract.Methods() {
-		cases := testcases.Of(t, method)
-		t.Run(method.Decision, func(t *testing.T) {
-			testcases.Property(t, func(t *rapid.T) {
-				request := testcases.Mutate(t, cases[rapid.IntRange(0, len(cases)-1).Draw(t, "case")].Request)
-				same(t, request, method.AppendRequestJSON)
-				if response, err := engine.Decide(request); err == nil {
-					same(t, testcases.Mutate(t, response), method.AppendResponseJSON)
-				}
-			})
-		})
-	}
-}
 
 // The log's encoder and the promise of equal bytes both rest on these.
 func TestTheContractUsesOnlyPlainTypesAndNoMapInAnAnswer(t *testing.T) {

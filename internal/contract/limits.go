@@ -6,6 +6,8 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/reflect/protoreflect"
+
+	"github.com/operator-verdict/verdict/internal/wire"
 )
 
 // The limits of one call. They are the same in process and over a socket.
@@ -21,15 +23,15 @@ const (
 
 // CheckLimits refuses an encoded request that is past a limit, without decoding
 // it. Bytes that are not a message at all are left for the decoder to refuse.
-func (m *Method) CheckLimits(wire []byte) error {
-	if len(wire) <= MaxStringBytes {
+func (m *Method) CheckLimits(encoded []byte) error {
+	if len(encoded) <= MaxStringBytes {
 		return nil // Too short to pass any limit.
 	}
-	if len(wire) > MaxRequestBytes {
-		return status.Errorf(codes.ResourceExhausted, "the request is larger than max: it has %d bytes, and the limit is %d", len(wire), MaxRequestBytes)
+	if len(encoded) > MaxRequestBytes {
+		return status.Errorf(codes.ResourceExhausted, "the request is larger than max: it has %d bytes, and the limit is %d", len(encoded), MaxRequestBytes)
 	}
 	var total int
-	path, problem := m.requestLayout.checkLimits(wire, &total)
+	path, problem := checkLimits(m.RequestLayout, encoded, &total)
 	if problem == "" {
 		return nil
 	}
@@ -38,54 +40,54 @@ func (m *Method) CheckLimits(wire []byte) error {
 	return v.Err()
 }
 
-func (l *layout) checkLimits(wire []byte, total *int) (path, problem string) {
+func checkLimits(l *wire.Layout, encoded []byte, total *int) (path, problem string) {
 	var few [24]int
 	counts := few[:]
-	if len(l.fields) > len(few) {
-		counts = make([]int, len(l.fields))
+	if len(l.Fields) > len(few) {
+		counts = make([]int, len(l.Fields))
 	}
-	for len(wire) > 0 {
-		var v wireValue
-		v, wire = next(wire)
-		number, payload, f := v.number, v.payload, l.field(v.number)
+	for len(encoded) > 0 {
+		var v wire.Value
+		v, encoded = wire.Next(encoded)
+		number, payload, f := v.Number, v.Payload, l.Field(v.Number)
 		if f == nil {
 			continue
 		}
 		index := counts[number]
-		items := f.items(payload)
+		items := itemsIn(f, payload)
 		counts[number] += items
 		*total += items
 		switch {
 		case counts[number] > MaxListItems:
-			return f.name, fmt.Sprintf("has more than the limit of %d items", MaxListItems)
+			return f.Name, fmt.Sprintf("has more than the limit of %d items", MaxListItems)
 		case *total > MaxTotalItems:
-			return f.name, fmt.Sprintf("takes the request past the limit of %d items in all", MaxTotalItems)
-		case f.kind == protoreflect.StringKind && len(payload) > MaxStringBytes:
-			return f.path(index), fmt.Sprintf("has %d bytes; the limit is %d", len(payload), MaxStringBytes)
-		case f.message != nil:
-			if path, problem := f.message.checkLimits(payload, total); problem != "" {
-				return f.path(index) + "." + path, problem
+			return f.Name, fmt.Sprintf("takes the request past the limit of %d items in all", MaxTotalItems)
+		case f.Kind == protoreflect.StringKind && len(payload) > MaxStringBytes:
+			return pathOf(f, index), fmt.Sprintf("has %d bytes; the limit is %d", len(payload), MaxStringBytes)
+		case f.Message != nil:
+			if path, problem := checkLimits(f.Message, payload, total); problem != "" {
+				return pathOf(f, index) + "." + path, problem
 			}
 		}
 	}
 	return "", ""
 }
 
-// items is how many list items one occurrence of the field holds.
-func (f *field) items(payload []byte) int {
+// itemsIn is how many list items one occurrence of the field holds.
+func itemsIn(f *wire.Field, payload []byte) int {
 	switch {
-	case !f.repeated:
+	case !f.Repeated:
 		return 0
-	case f.enum != nil:
+	case f.Enum != nil:
 		return max(1, len(payload)) // Packed, a byte each.
 	default:
 		return 1
 	}
 }
 
-func (f *field) path(index int) string {
-	if f.repeated {
-		return fmt.Sprintf("%s[%d]", f.name, index)
+func pathOf(f *wire.Field, index int) string {
+	if f.Repeated {
+		return fmt.Sprintf("%s[%d]", f.Name, index)
 	}
-	return f.name
+	return f.Name
 }

@@ -14,6 +14,7 @@ import (
 	"google.golang.org/protobuf/reflect/protoregistry"
 
 	verdictv1 "github.com/operator-verdict/verdict/gen/verdict/v1"
+	"github.com/operator-verdict/verdict/internal/wire"
 )
 
 // IDHeader is the response header that carries a call's id in the decision log.
@@ -40,10 +41,10 @@ type Method struct {
 	Path     string // as gRPC names it: "/verdict.v1.NodeService/DecideNodeLabels"
 	File     string // the proto file that declares it
 
+	RequestLayout, ResponseLayout *wire.Layout
+
 	// The generated structs. Package reflect reaches into them at a fraction of protoreflect's cost.
 	request, response reflect.Type
-	requestLayout     *layout
-	responseLayout    *layout
 	policy            int   // the index of a field of the response
 	decisions         []int // those of its lists of parts
 }
@@ -148,16 +149,16 @@ func newMethod(rpc protoreflect.MethodDescriptor) *Method {
 		Name:           string(rpc.Name()),
 		Path:           "/" + string(service.FullName()) + "/" + string(rpc.Name()),
 		File:           rpc.ParentFile().Path(),
-		request:        structOf(rpc.Input()),
-		response:       structOf(rpc.Output()),
-		requestLayout:  newLayout(rpc.Input()),
-		responseLayout: newLayout(rpc.Output()),
-		policy:         structIndex(rpc.Output().Fields().ByName("policy")),
+		request:        wire.StructOf(rpc.Input()),
+		response:       wire.StructOf(rpc.Output()),
+		RequestLayout:  wire.NewLayout(rpc.Input()),
+		ResponseLayout: wire.NewLayout(rpc.Output()),
+		policy:         wire.StructIndex(rpc.Output().Fields().ByName("policy")),
 	}
 	fields := rpc.Output().Fields()
 	for i := range fields.Len() {
 		if f := fields.Get(i); f.IsList() && f.Message() != nil && f.Message().Fields().ByName("decision") != nil {
-			m.decisions = append(m.decisions, structIndex(f))
+			m.decisions = append(m.decisions, wire.StructIndex(f))
 		}
 	}
 	return m

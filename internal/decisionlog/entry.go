@@ -12,6 +12,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/operator-verdict/verdict/internal/contract"
+	"github.com/operator-verdict/verdict/internal/wirejson"
 )
 
 // formatVersion is in every line. A change that an older reader would misread
@@ -32,7 +33,7 @@ type Entry struct {
 	Response contract.Response
 	Err      error
 
-	// RequestWire is optional: Request in bytes that UnmarshalRequest found regular.
+	// RequestWire is optional: Request in bytes as an encoder writes them.
 	RequestWire []byte
 }
 
@@ -51,10 +52,10 @@ type encoder struct{ line, wire []byte }
 func (c *encoder) encode(e *Entry) ([]byte, error) {
 	b := append(c.line[:0], lineStart+formatVersion+`,"time":"`...)
 	b = e.Time.UTC().AppendFormat(b, time.RFC3339Nano)
-	b = contract.AppendJSONString(append(b, `","id":`...), e.ID)
-	b = contract.AppendJSONString(append(b, `,"caller":`...), e.Caller)
-	b = contract.AppendJSONString(append(b, `,"method":`...), e.Method.Path)
-	b = contract.AppendJSONString(append(b, `,"revision":`...), e.Revision)
+	b = wirejson.AppendString(append(b, `","id":`...), e.ID)
+	b = wirejson.AppendString(append(b, `,"caller":`...), e.Caller)
+	b = wirejson.AppendString(append(b, `,"method":`...), e.Method.Path)
+	b = wirejson.AppendString(append(b, `,"revision":`...), e.Revision)
 
 	var err error
 	request := e.RequestWire
@@ -64,17 +65,17 @@ func (c *encoder) encode(e *Entry) ([]byte, error) {
 		}
 		request = c.wire
 	}
-	b = e.Method.AppendRequestJSON(append(b, `,"request":`...), request)
+	b = wirejson.Append(append(b, `,"request":`...), e.Method.RequestLayout, request)
 
 	if e.Err != nil {
 		failure := status.Convert(e.Err).Proto()
-		b = contract.AppendJSONString(append(b, `,"error":{"code":`...), code.Code(failure.GetCode()).String())
-		b = append(contract.AppendJSONString(append(b, `,"message":`...), failure.GetMessage()), '}')
+		b = wirejson.AppendString(append(b, `,"error":{"code":`...), code.Code(failure.GetCode()).String())
+		b = append(wirejson.AppendString(append(b, `,"message":`...), failure.GetMessage()), '}')
 	} else {
 		if c.wire, err = (proto.MarshalOptions{}).MarshalAppend(c.wire[:0], e.Response); err != nil {
 			return nil, err
 		}
-		b = e.Method.AppendResponseJSON(append(b, `,"response":`...), c.wire)
+		b = wirejson.Append(append(b, `,"response":`...), e.Method.ResponseLayout, c.wire)
 	}
 	c.line = append(b, '}', '\n')
 	return c.line, nil

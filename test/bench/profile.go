@@ -22,7 +22,7 @@ type stage struct {
 var stages = []stage{
 	{"Collector", regexp.MustCompile(`runtime\.(gcBgMarkWorker|gcAssistAlloc|bgsweep|bgscavenge)`)},
 	{"Rule", regexp.MustCompile(`verdict/policy\.\(\*Engine\)`)},
-	{"Protobuf", regexp.MustCompile(`protobuf/proto\.|UnmarshalRequest`)},
+	{"Protobuf", regexp.MustCompile(`protobuf/proto\.|internal/decode\.`)},
 	{"Admission", regexp.MustCompile(`verdict/server\.(admission\.admit|release|\(\*place\))`)},
 	{"Metrics, recovery", regexp.MustCompile(`go-grpc-middleware|verdict/server\.\(\*Server\)\.describe`)},
 	{"gRPC, kernel, scheduler", regexp.MustCompile(``)},

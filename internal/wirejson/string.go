@@ -1,13 +1,13 @@
-package contract
+package wirejson
 
 import (
 	"fmt"
 	"unicode/utf8"
 )
 
-// AppendJSONString appends text as a JSON string. Besides what JSON requires, it
+// AppendString appends text as a JSON string. Besides what JSON requires, it
 // escapes whatever a terminal or an editor could take for a command or a line break.
-func AppendJSONString[T string | []byte](out []byte, text T) []byte {
+func AppendString[T string | []byte](out []byte, text T) []byte {
 	out = append(out, '"')
 	start := 0
 	for i := plainPrefix(text); i < len(text); i += plainPrefix(text[i:]) {

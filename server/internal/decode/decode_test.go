@@ -1,4 +1,4 @@
-package contract_test
+package decode_test
 
 import (
 	"slices"
@@ -11,6 +11,8 @@ import (
 
 	"github.com/operator-verdict/verdict/internal/contract"
 	"github.com/operator-verdict/verdict/internal/testcases"
+	"github.com/operator-verdict/verdict/internal/wirejson"
+	"github.com/operator-verdict/verdict/server/internal/decode"
 )
 
 // decodesAsProtobufDoes also holds that the log can read regular bytes as they came.
@@ -18,7 +20,7 @@ func decodesAsProtobufDoes(t require.TestingT, method *contract.Method, wire []b
 	want, got := method.NewRequest(), method.NewRequest()
 	wantErr := proto.Unmarshal(wire, want)
 	buffer := slices.Clone(wire)
-	regular, err := method.UnmarshalRequest(buffer, got)
+	regular, err := decode.Request(method.RequestLayout, buffer, got)
 	clear(buffer) // The server reuses it.
 	if wantErr != nil {
 		require.Error(t, err)
@@ -29,7 +31,7 @@ func decodesAsProtobufDoes(t require.TestingT, method *contract.Method, wire []b
 	require.True(t, proto.Equal(want, got), "want %v\ngot  %v", want, got)
 
 	if _, err := protojson.Marshal(want); regular && err == nil { // It refuses a time out of range.
-		logged, line := method.NewRequest(), method.AppendRequestJSON(nil, wire)
+		logged, line := method.NewRequest(), wirejson.Append(nil, method.RequestLayout, wire)
 		require.NoError(t, protojson.Unmarshal(line, logged), "%s", line)
 		require.True(t, proto.Equal(want, logged), "%s", line)
 	}
@@ -60,7 +62,7 @@ func TestARequestDecodesAsProtobufDecodesIt(t *testing.T) {
 	}
 }
 
-func FuzzUnmarshalRequest(f *testing.F) {
+func FuzzRequest(f *testing.F) {
 	methods := contract.Methods()
 	for i, method := range methods {
 		for _, c := range testcases.Of(f, method) {

@@ -1,0 +1,91 @@
+package wire
+
+import (
+	"reflect"
+	"slices"
+	"strings"
+
+	"google.golang.org/protobuf/encoding/protowire"
+	"google.golang.org/protobuf/reflect/protoreflect"
+	"google.golang.org/protobuf/reflect/protoregistry"
+)
+
+// Layout is a message's fields by number. Walking encoded bytes with it is
+// several times cheaper than walking a message through reflection.
+type Layout struct {
+	Name   protoreflect.FullName
+	Fields []*Field
+}
+
+// Field is one field of a Layout.
+type Field struct {
+	Name     string
+	JSONKey  string // quoted, with its colon
+	Index    int    // in the generated struct; -1 in a oneof
+	Kind     protoreflect.Kind
+	Repeated bool
+	IsMap    bool
+	Message  *Layout
+	Enum     protoreflect.EnumValueDescriptors
+}
+
+// NewLayout does not end on a message that contains itself. The contract has none.
+func NewLayout(message protoreflect.MessageDescriptor) *Layout {
+	l := &Layout{Name: message.FullName()}
+	for i := range message.Fields().Len() {
+		d := message.Fields().Get(i)
+		f := &Field{
+			Name:     string(d.Name()),
+			JSONKey:  `"` + d.JSONName() + `":`,
+			Kind:     d.Kind(),
+			Repeated: d.Cardinality() == protoreflect.Repeated,
+			IsMap:    d.IsMap(),
+		}
+		if !message.IsMapEntry() {
+			f.Index = StructIndex(d)
+		}
+		if d.Message() != nil {
+			f.Message = NewLayout(d.Message())
+		}
+		if d.Enum() != nil {
+			f.Enum = d.Enum().Values()
+		}
+		for len(l.Fields) <= int(d.Number()) {
+			l.Fields = append(l.Fields, nil)
+		}
+		l.Fields[d.Number()] = f
+	}
+	return l
+}
+
+// StructOf returns the type that was generated for a message.
+func StructOf(descriptor protoreflect.MessageDescriptor) reflect.Type {
+	found, err := protoregistry.GlobalTypes.FindMessageByName(descriptor.FullName())
+	if err != nil {
+		panic(err) // The generated code registers each type with its file.
+	}
+	return reflect.TypeOf(found.Zero().Interface()).Elem()
+}
+
+// StructIndex returns where a field is in the struct that was generated for its message.
+func StructIndex(d protoreflect.FieldDescriptor) int {
+	return slices.IndexFunc(reflect.VisibleFields(StructOf(d.ContainingMessage())), func(f reflect.StructField) bool {
+		return slices.Contains(strings.Split(f.Tag.Get("protobuf"), ","), "name="+string(d.Name()))
+	})
+}
+
+// Field returns nil for a number that this build does not know.
+func (l *Layout) Field(number protoreflect.FieldNumber) *Field {
+	if int(number) < len(l.Fields) {
+		return l.Fields[number]
+	}
+	return nil
+}
+
+// Accepts is false for a wire type with which a decoder keeps the field as unknown.
+func (f *Field) Accepts(kind protowire.Type) bool {
+	if f.Message != nil || f.Kind == protoreflect.StringKind || f.Repeated {
+		return kind == protowire.BytesType
+	}
+	return kind == protowire.VarintType
+}
