@@ -58,6 +58,25 @@ func TestNoRequestPanicsARuleOrIsChangedByIt(t *testing.T) {
 	})
 }
 
+// A rule may skip work that only a trace would show.
+func TestAskingForATraceChangesNothingElse(t *testing.T) {
+	forRandomRequests(t, func(t *rapid.T, engine *policy.Engine, request contract.Request) {
+		explain := request.ProtoReflect().Descriptor().Fields().ByName("explain")
+		request.ProtoReflect().Clear(explain)
+		plain, plainErr := engine.Decide(request)
+		request.ProtoReflect().Set(explain, protoreflect.ValueOfBool(true))
+		traced, err := engine.Decide(request)
+		require.Equal(t, status.Convert(plainErr).Message(), status.Convert(err).Message())
+		if err != nil {
+			return
+		}
+		for part := range contract.For(request).Parts(traced.(contract.Response)) {
+			part.GetDecision().Trace = nil
+		}
+		require.True(t, proto.Equal(plain, traced), "without: %v\nwith:    %v", plain, traced)
+	})
+}
+
 func TestNoAnswerDependsOnTheOrderOfAMap(t *testing.T) {
 	forRandomRequests(t, func(t *rapid.T, engine *policy.Engine, request contract.Request) {
 		first := answer(t, engine, request)

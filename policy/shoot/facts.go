@@ -2,6 +2,7 @@ package shoot
 
 import (
 	"fmt"
+	"slices"
 
 	verdictv1 "github.com/operator-verdict/verdict/gen/verdict/v1"
 	"github.com/operator-verdict/verdict/internal/contract"
@@ -11,7 +12,7 @@ import (
 const (
 	strategyManual = "ManualInPlaceUpdate"
 	strategyAuto   = "AutoInPlaceUpdate"
-	// maxPools bounds the work of one call, which is pools times pending rollouts.
+	// maxPools bounds the work of one call, which is pools times the items of the Shoot's lists.
 	maxPools = 1000
 )
 
@@ -52,37 +53,54 @@ func validate(request *verdictv1.DecideShootRequest) error {
 		}
 	}
 	if v.Err() != nil && len(shoot.GetPools()) <= maxPools {
-		hashPools(shoot, &v, func(*verdictv1.WorkerPool, string, []string) {}) // The error then names every bad field.
+		for i, pool := range shoot.GetPools() {
+			if inPlace(pool) {
+				readKubernetes(shoot, i, &v) // The error then names every bad field.
+			}
+		}
 	}
 	return v.Err()
 }
 
-// inPlacePools says which in-place pools the Worker has yet to bring up to date.
+func inPlace(pool *verdictv1.WorkerPool) bool {
+	return pool.GetUpdateStrategy() == strategyManual || pool.GetUpdateStrategy() == strategyAuto
+}
+
+// inPlacePools says which in-place pools the Worker has yet to bring up to date. It
+// need know that only of the pools in the manual list, and of all after a forced update.
 type inPlacePools struct {
-	manual      map[string]bool
+	manual      []string
 	anyOutdated bool
 }
 
-func (p inPlacePools) outdatedManual(name string) bool { return p.manual[name] }
+func (p inPlacePools) outdatedManual(name string) bool { return slices.Contains(p.manual, name) }
 
+// readPools checks every in-place pool. A hash costs more than all the rest of the
+// rule, so it computes only those that the answer depends on, or that a trace shows.
 func readPools(shoot *verdictv1.Shoot, reached map[string]string, t *rule.Trace) (inPlacePools, error) {
 	var v contract.Violations
 	var pools inPlacePools
-	hashPools(shoot, &v, func(pool *verdictv1.WorkerPool, hash string, parts []string) {
-		name, hashed := pool.GetName(), ""
-		if t != nil {
-			hashed = fmt.Sprintf("%q", parts)
+	for i, pool := range shoot.GetPools() {
+		if !inPlace(pool) {
+			continue
 		}
-		if !t.Check("the pool is outdated", hash != reached[name], "pool", name, "strategy", pool.GetUpdateStrategy(), "hash", hash, "Worker's hash", reached[name], "hashed", hashed) {
-			return
-		}
-		pools.anyOutdated = true
-		if pool.GetUpdateStrategy() == strategyManual {
-			if pools.manual == nil {
-				pools.manual = map[string]bool{}
+		k := readKubernetes(shoot, i, &v)
+		matters := shoot.GetOperation() == operationForce || slices.Contains(shoot.GetPendingManualPools(), pool.GetName())
+		if (matters || t != nil) && outdated(pool, hashParts(shoot, pool, k), reached[pool.GetName()], t) {
+			pools.anyOutdated = true
+			if pool.GetUpdateStrategy() == strategyManual {
+				pools.manual = append(pools.manual, pool.GetName())
 			}
-			pools.manual[name] = true
 		}
-	})
+	}
 	return pools, v.Err()
+}
+
+func outdated(pool *verdictv1.WorkerPool, parts []string, reached string, t *rule.Trace) bool {
+	wanted, hashed := hash(parts), ""
+	if t != nil {
+		hashed = fmt.Sprintf("%q", parts)
+	}
+	return t.Check("the pool is outdated", wanted != reached,
+		"pool", pool.GetName(), "strategy", pool.GetUpdateStrategy(), "hash", wanted, "Worker's hash", reached, "hashed", hashed)
 }

@@ -18,12 +18,17 @@ func reservedValues(r *verdictv1.ReservedResources) [4]*string {
 	return [4]*string{r.Cpu, r.Memory, r.Pid, r.EphemeralStorage}
 }
 
-// reservedPart adds systemReserved to kubeReserved, as Gardener did before v1.141.
+// reserved has a value for each of reservedFields.
+type reserved [4]struct {
+	sum resource.Quantity
+	set bool
+}
+
+// readReserved adds systemReserved to kubeReserved, as Gardener did before v1.141.
 // A quantity that only one of them has is left untouched, since adding even zero
 // can change how it prints.
-func reservedPart(kubelet *verdictv1.Kubelet, from origin, v *contract.Violations) string {
+func readReserved(kubelet *verdictv1.Kubelet, from origin, v *contract.Violations) (r reserved) {
 	kube, system := reservedValues(kubelet.GetKubeReserved()), reservedValues(kubelet.GetSystemReserved())
-	var printed [4]string
 	for i, name := range reservedFields {
 		read := func(block string, text *string) resource.Quantity {
 			quantity, ok := parseQuantity(*text)
@@ -32,20 +37,27 @@ func reservedPart(kubelet *verdictv1.Kubelet, from origin, v *contract.Violation
 			}
 			return quantity
 		}
-		var sum resource.Quantity
+		r[i].set = kube[i] != nil || system[i] != nil
 		switch {
-		case kube[i] == nil && system[i] == nil:
-			printed[i] = "<nil>"
-			continue
-		case system[i] == nil:
-			sum = read("kube_reserved", kube[i])
-		case kube[i] == nil:
-			sum = read("system_reserved", system[i])
-		default:
-			sum = read("kube_reserved", kube[i])
-			sum.Add(read("system_reserved", system[i]))
+		case kube[i] != nil && system[i] != nil:
+			r[i].sum = read("kube_reserved", kube[i])
+			r[i].sum.Add(read("system_reserved", system[i]))
+		case kube[i] != nil:
+			r[i].sum = read("kube_reserved", kube[i])
+		case system[i] != nil:
+			r[i].sum = read("system_reserved", system[i])
 		}
-		printed[i] = sum.String()
+	}
+	return r
+}
+
+func (r reserved) String() string {
+	var printed [4]string
+	for i, value := range r {
+		printed[i] = "<nil>"
+		if value.set {
+			printed[i] = value.sum.String()
+		}
 	}
 	return strings.Join(printed[:], "-")
 }
