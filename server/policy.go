@@ -1,7 +1,7 @@
 package server
 
 import (
-	"github.com/operator-verdict/verdict/internal/reload"
+	"github.com/operator-verdict/verdict/internal/policyfile"
 	"github.com/operator-verdict/verdict/policy"
 )
 
@@ -9,39 +9,34 @@ func (s *Server) openPolicy() error {
 	s.engine = policy.NewEngine(policy.Default())
 	s.decide = s.engine.Decide
 	s.metrics.followPolicy(s.engine)
-	path := s.config.PolicyFile
-	if path == "" {
+	if s.config.PolicyFile == "" {
 		return nil
 	}
-	file, err := reload.New(func(contents [][]byte) (*policy.Policy, error) { return policy.Parse(path, contents[0]) }, path)
-	if err != nil {
-		return err
+	file, err := policyfile.Follow(s.config.PolicyFile, s.engine, s.config.Logger)
+	if err == nil {
+		s.chores = append(s.chores, func() { s.reloadPolicy(file) })
 	}
-	s.engine.SetPolicy(file.Get())
-	s.chores = append(s.chores, func() { s.reloadPolicy(file) })
-	return nil
+	return err
 }
 
-func (s *Server) reloadPolicy(file *reload.Value[policy.Policy]) {
-	acted, err := file.Poll()
-	if !acted {
-		return
-	}
-	logger, old := s.config.Logger, s.engine.Policy()
-	if err != nil {
-		logger.Error("the policy file is not valid, so the last good one stays", "error", err.Error(), "revision", old.Revision())
+func (s *Server) reloadPolicy(file *policyfile.Follower) {
+	old := s.engine.Policy()
+	switch changed, loaded := file.Poll(); {
+	case loaded:
+		s.checkSerial(old, s.engine.Policy())
+		s.metrics.policyLoadOK.Set(1)
+	case changed:
 		s.metrics.policyLoadOK.Set(0)
 		s.metrics.policyLoadFailures.Inc()
-		return
 	}
-	p := file.Get()
-	logger.Info("policy loaded", "revision", p.Revision(), "serial", p.Serial())
+}
+
+func (s *Server) checkSerial(old, p *policy.Policy) {
+	logger := s.config.Logger
 	if p.Revision() != old.Revision() && p.Serial() == old.Serial() {
 		logger.Warn("the settings changed and the serial did not, so clients may alternate between replicas' answers; raise it with each change", "serial", p.Serial())
 	}
 	if p.Serial() < old.Serial() {
 		logger.Warn("the serial went down, so clients will hold for a few minutes; to roll back at once, raise it", "serial", p.Serial(), "previous", old.Serial())
 	}
-	s.engine.SetPolicy(p)
-	s.metrics.policyLoadOK.Set(1)
 }

@@ -8,14 +8,15 @@ import (
 	"errors"
 	"fmt"
 	"net"
-	"net/http"
 	"time"
 
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/health"
+	healthpb "google.golang.org/grpc/health/grpc_health_v1"
 	"google.golang.org/protobuf/proto"
 
 	"github.com/operator-verdict/verdict/internal/build"
+	"github.com/operator-verdict/verdict/internal/probes"
 	"github.com/operator-verdict/verdict/internal/reload"
 	"github.com/operator-verdict/verdict/internal/transport"
 	"github.com/operator-verdict/verdict/policy"
@@ -90,7 +91,7 @@ func (s *Server) Serve(ctx context.Context) error {
 	failed := make(chan error, 2)
 	go func() { failed <- s.grpc.Serve(s.listener) }()
 	if s.metricsListener != nil {
-		web := &http.Server{Handler: s.httpHandler(), ReadHeaderTimeout: 5 * time.Second, WriteTimeout: 30 * time.Second, IdleTimeout: 2 * time.Minute}
+		web := probes.NewServer(s.metrics.registry, s.serving, "stopping")
 		go func() { failed <- web.Serve(s.metricsListener) }()
 		defer func() { _ = web.Close() }()
 	}
@@ -114,6 +115,11 @@ func (s *Server) Serve(ctx context.Context) error {
 	err = errors.Join(err, s.log.close())
 	s.config.Logger.Info("stopped")
 	return err
+}
+
+func (s *Server) serving() bool {
+	answer, _ := s.health.Check(context.Background(), &healthpb.HealthCheckRequest{})
+	return answer.GetStatus() == healthpb.HealthCheckResponse_SERVING
 }
 
 func (s *Server) announce() {

@@ -16,6 +16,7 @@ import (
 	"github.com/operator-verdict/verdict/internal/contract"
 	"github.com/operator-verdict/verdict/internal/fleet"
 	"github.com/operator-verdict/verdict/internal/operate"
+	"github.com/operator-verdict/verdict/internal/policyfile"
 	"github.com/operator-verdict/verdict/internal/reload"
 	"github.com/operator-verdict/verdict/policy"
 )
@@ -111,9 +112,11 @@ func (c *operateCommand) connect(ctx context.Context, cmd *cobra.Command) (grpc.
 	}
 	engine := policy.NewEngine(policy.Default())
 	if d.policy != "" {
-		if err := c.followPolicy(ctx, engine); err != nil {
+		file, err := policyfile.Follow(d.policy, engine, c.daemon.logger)
+		if err != nil {
 			return nil, badInput(err)
 		}
+		go reload.Every(ctx, func() { file.Poll() })
 	}
 	if d.server == "" {
 		return contract.WithLabels(engine, labels), nil
@@ -123,22 +126,4 @@ func (c *operateCommand) connect(ctx context.Context, cmd *cobra.Command) (grpc.
 		options = append(options, clients.WithFallback(engine))
 	}
 	return d.dial(options...)
-}
-
-func (c *operateCommand) followPolicy(ctx context.Context, engine *policy.Engine) error {
-	path, logger := c.decider.policy, c.daemon.logger
-	file, err := reload.New(func(contents [][]byte) (*policy.Policy, error) { return policy.Parse(path, contents[0]) }, path)
-	if err != nil {
-		return err
-	}
-	engine.SetPolicy(file.Get())
-	go reload.Every(ctx, func() {
-		if acted, err := file.Poll(); err != nil {
-			logger.Error("the policy file is not valid, so the last good one stays", "error", err.Error())
-		} else if acted {
-			engine.SetPolicy(file.Get())
-			logger.Info("policy loaded", "revision", file.Get().Revision())
-		}
-	})
-	return nil
 }
