@@ -3,20 +3,38 @@ package transport
 import (
 	"os"
 	"runtime"
+	"runtime/debug"
+	"runtime/metrics"
+	"sync"
 )
 
-// headroom is never read or written. It takes memory only if the runtime has to zero it,
-// which depends on the pages that it gets.
-var headroom []byte
+// leastGrowth is how much may be allocated between two collections, however small the heap.
+const leastGrowth = 8 << 20
 
-// TuneCollector lets the heap grow by about 4 MiB more between collections. A
-// server's live heap is so small that the collector would otherwise run every few
-// hundred calls. Raising GOGC instead would multiply the heap of a busy server too.
-// It also stops the sampling of allocations, whose profile nothing serves.
-// A GOGC in the environment turns this off.
-func TuneCollector() {
-	if os.Getenv("GOGC") == "" && headroom == nil {
-		headroom = make([]byte, 4<<20)
+// TuneCollector spaces collections out while the heap is small. A server's is so small
+// that the collector would otherwise run every few hundred calls, and a higher GOGC
+// would multiply the heap of a busy server too. It also stops the sampling of
+// allocations, whose profile nothing serves. A GOGC in the environment turns it off.
+var TuneCollector = sync.OnceFunc(func() {
+	if os.Getenv("GOGC") == "" {
 		runtime.MemProfileRate = 0
+		retune(0)
 	}
+})
+
+// retune runs again after each collection, which finds its marker unreachable.
+func retune(current int) {
+	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+	metrics.Read(live)
+	percent := gcPercent(live[0].Value.Uint64())
+	if percent != current {
+		debug.SetGCPercent(percent)
+	}
+	runtime.AddCleanup(new(*byte), retune, percent)
+}
+
+// gcPercent moves in steps, since setting it stops the world.
+func gcPercent(liveBytes uint64) int {
+	const step, smallestHeap = 25, 2 << 20
+	return max(100, int(100*leastGrowth/max(liveBytes, smallestHeap))/step*step) //nolint:gosec // At most 400.
 }

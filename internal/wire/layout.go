@@ -2,7 +2,6 @@ package wire
 
 import (
 	"reflect"
-	"slices"
 	"strings"
 
 	"google.golang.org/protobuf/encoding/protowire"
@@ -69,9 +68,13 @@ func StructOf(descriptor protoreflect.MessageDescriptor) reflect.Type {
 
 // StructIndex returns where a field is in the struct that was generated for its message.
 func StructIndex(d protoreflect.FieldDescriptor) int {
-	return slices.IndexFunc(reflect.VisibleFields(StructOf(d.ContainingMessage())), func(f reflect.StructField) bool {
-		return slices.Contains(strings.Split(f.Tag.Get("protobuf"), ","), "name="+string(d.Name()))
-	})
+	generated, name := StructOf(d.ContainingMessage()), ",name="+string(d.Name())+","
+	for i := range generated.NumField() {
+		if strings.Contains(generated.Field(i).Tag.Get("protobuf"), name) {
+			return i
+		}
+	}
+	return -1
 }
 
 // Field returns nil for a number that this build does not know.
