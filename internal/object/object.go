@@ -76,7 +76,7 @@ func read[View any](value any) (view View, err error) {
 		err = kjson.Unmarshal(encoded, &view)
 	}
 	if err != nil {
-		return view, fault.BadInput("%s", explain(err))
+		return view, fault.BadInput("%s", explain(err, encoded))
 	}
 	return view, nil
 }

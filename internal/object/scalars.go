@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"regexp"
 	"strings"
 	"time"
 
@@ -47,28 +48,42 @@ func (q *Quantity) UnmarshalJSON(data []byte) error {
 }
 
 // explain names the field and the fix, and never the value: the object may be a Secret.
-func explain(err error) string {
+func explain(err error, encoded []byte) string {
 	var wrong *json.UnmarshalTypeError
 	if !errors.As(err, &wrong) {
 		return err.Error()
 	}
+	field := wrong.Field + mapKey(wrong, encoded)
 	found, _, _ := strings.Cut(wrong.Value, " ")
 	switch kind := wrong.Type.Kind(); {
 	case wrong.Type == reflect.TypeFor[Time]():
-		return wrong.Field + ": is not a time; write it like 2026-01-01T03:30:00Z"
+		return field + ": is not a time; write it like 2026-01-01T03:30:00Z"
 	case wrong.Type == reflect.TypeFor[Quantity]():
-		return wrong.Field + ": is not a quantity; write it like 500m or 1Gi"
+		return field + ": is not a quantity; write it like 500m or 1Gi"
 	case kind == reflect.String && (found == "number" || found == "bool"):
-		return fmt.Sprintf("%s: is a %s, not a string; write it in quotes", wrong.Field, found)
+		return fmt.Sprintf("%s: is a %s, not a string; write it in quotes", field, found)
 	case kind == reflect.String:
-		return wrong.Field + ": must be a string"
+		return field + ": must be a string"
 	case kind == reflect.Slice:
-		return wrong.Field + ": must be a list"
+		return field + ": must be a list"
 	case kind == reflect.Struct || kind == reflect.Map:
-		return wrong.Field + ": must be a mapping"
+		return field + ": must be a mapping"
 	case kind == reflect.Bool:
-		return wrong.Field + ": must be true or false"
+		return field + ": must be true or false"
 	default:
-		return wrong.Field + ": must be a whole number"
+		return field + ": must be a whole number"
 	}
+}
+
+var lastKey = regexp.MustCompile(`[{,]"([^"\\]+)":(?:[^"{}\[\],]+|[{\[])$`)
+
+// mapKey is "[key]" for a wrong value in a map, of which the decoder names only the map.
+func mapKey(wrong *json.UnmarshalTypeError, encoded []byte) string {
+	const longestEntry = 512
+	end := min(int(wrong.Offset), len(encoded))
+	key := lastKey.FindSubmatch(encoded[max(0, end-longestEntry):end])
+	if key == nil || strings.HasSuffix("."+wrong.Field, "."+string(key[1])) {
+		return ""
+	}
+	return "[" + string(key[1]) + "]"
 }
