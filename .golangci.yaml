@@ -62,6 +62,10 @@ linters:
       # Tests and their helpers start processes and read files by design.
       - path: (_test\.go$|^test/|^internal/test[a-z]+/)
         linters: [gosec]
+      # The decoder writes through pointers and wraps integers, as protobuf's own does. A fuzz test compares the two.
+      - path: ^server/internal/decode/
+        linters: [gosec]
+        text: G103|G115
 formatters:
   enable: [gofmt, goimports]
   settings:

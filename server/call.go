@@ -8,6 +8,7 @@ import (
 	"google.golang.org/grpc"
 
 	"github.com/operator-verdict/verdict/internal/contract"
+	"github.com/operator-verdict/verdict/server/internal/decode"
 )
 
 // describe makes a decision's service. All five take the same path, so they need
@@ -15,11 +16,12 @@ import (
 func (s *Server) describe(method *contract.Method) *grpc.ServiceDesc {
 	info := &grpc.UnaryServerInfo{FullMethod: method.Path}
 	counter := s.metrics.decisionCounter(method)
-	handler := func(_ any, ctx context.Context, decode func(any) error, intercept grpc.UnaryServerInterceptor) (any, error) {
+	decoder := decode.New(method.NewRequest().ProtoReflect().Descriptor())
+	handler := func(_ any, ctx context.Context, read func(any) error, intercept grpc.UnaryServerInterceptor) (any, error) {
 		defer release(ctx)
-		in := &incoming{method: method, request: method.NewRequest(), keepWire: s.log != nil}
+		in := &incoming{method: method, decoder: decoder, request: method.NewRequest()}
 		return intercept(ctx, in.request, info, func(ctx context.Context, _ any) (any, error) {
-			return s.call(ctx, in, decode, counter)
+			return s.call(ctx, in, read, counter)
 		})
 	}
 	return &grpc.ServiceDesc{
@@ -30,12 +32,12 @@ func (s *Server) describe(method *contract.Method) *grpc.ServiceDesc {
 }
 
 // call is the way of every decision: who asks, what is asked, the answer, the record.
-func (s *Server) call(ctx context.Context, in *incoming, decode func(any) error, counter *decisionCounter) (contract.Response, error) {
+func (s *Server) call(ctx context.Context, in *incoming, read func(any) error, counter *decisionCounter) (any, error) {
 	caller, err := s.callers.admit(ctx, in.method.Decision)
 	if err != nil {
 		return nil, err
 	}
-	if err := decode(in); err != nil {
+	if err := read(in); err != nil {
 		return nil, err
 	}
 	if in.refusal != nil {
@@ -43,13 +45,16 @@ func (s *Server) call(ctx context.Context, in *incoming, decode func(any) error,
 	}
 	answer, err := s.decide(in.request)
 	response, _ := answer.(contract.Response)
-	s.log.record(ctx, caller, in, response, err)
+	wire := s.log.record(ctx, caller, in, response, err)
 	if err != nil {
 		return nil, err
 	}
 	counter.count(response)
 	if s.config.TracerProvider != nil {
 		annotate(trace.SpanFromContext(ctx), in.method, response)
+	}
+	if wire != nil {
+		return wire, nil
 	}
 	return response, nil
 }

@@ -1,8 +1,6 @@
 package server
 
 import (
-	"bytes"
-
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/encoding"
 	grpcproto "google.golang.org/grpc/encoding/proto"
@@ -18,32 +16,40 @@ import (
 // turns every error of a codec into INTERNAL.
 type incoming struct {
 	method  *contract.Method
+	decoder *decode.Decoder
 	request contract.Request
 	refusal error
-	// keepWire asks for the encoded request, which saves the decision log from encoding
-	// it again. Wire stays nil if the log could not read it as it is.
-	keepWire bool
-	wire     []byte
+	// wire saves the decision log from encoding the request again. It is nil if the log could not read it as it is.
+	wire []byte
 }
+
+// encoded is a response that the decision log has had encoded already.
+type encoded []byte
 
 // codec is the standard one, but holds a request to the limits and then decodes it with fewer allocations.
 type codec struct{ encoding.CodecV2 }
 
 func newCodec() codec { return codec{encoding.GetCodecV2(grpcproto.Name)} }
 
+func (c codec) Marshal(message any) (mem.BufferSlice, error) {
+	if wire, ok := message.(encoded); ok {
+		return mem.BufferSlice{mem.SliceBuffer(wire)}, nil
+	}
+	return c.CodecV2.Marshal(message)
+}
+
 func (c codec) Unmarshal(data mem.BufferSlice, into any) error {
 	in, ok := into.(*incoming)
 	if !ok {
 		return c.CodecV2.Unmarshal(data, into)
 	}
-	buffer := data.MaterializeToBuffer(mem.DefaultBufferPool())
-	defer buffer.Free()
-	if in.refusal = in.method.CheckLimits(buffer.ReadOnlyData()); in.refusal != nil {
+	wire := data.Materialize()
+	if in.refusal = in.method.CheckLimits(wire); in.refusal != nil {
 		return nil
 	}
-	regular, err := decode.Request(in.method.RequestLayout, buffer.ReadOnlyData(), in.request)
-	if regular && in.keepWire {
-		in.wire = bytes.Clone(buffer.ReadOnlyData())
+	regular, err := in.decoder.Decode(wire, in.request)
+	if regular {
+		in.wire = wire
 	}
 	if err != nil {
 		in.refusal = status.Errorf(codes.InvalidArgument, "the request is not a %s: %v", proto.MessageName(in.request), err)

@@ -8,6 +8,7 @@ import (
 	"golang.org/x/time/rate"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/metadata"
+	"google.golang.org/protobuf/proto"
 
 	"github.com/operator-verdict/verdict/internal/contract"
 	"github.com/operator-verdict/verdict/internal/decisionlog"
@@ -43,9 +44,10 @@ func (s *Server) openDecisionLog() error {
 	return nil
 }
 
-func (l *decisionLog) record(ctx context.Context, caller string, in *incoming, response contract.Response, err error) {
+// record returns the response as it encoded it, if it did.
+func (l *decisionLog) record(ctx context.Context, caller string, in *incoming, response contract.Response, err error) encoded {
 	if l == nil {
-		return
+		return nil
 	}
 	entry := decisionlog.Entry{
 		Time: time.Now(), ID: decisionlog.NewID(), Caller: caller, Method: in.method,
@@ -53,11 +55,15 @@ func (l *decisionLog) record(ctx context.Context, caller string, in *incoming, r
 	}
 	if err == nil {
 		entry.Revision = response.GetPolicy().GetRevision()
+		if wire, err := proto.Marshal(response); err == nil { // Else gRPC fails the call, and the log counts a drop.
+			entry.ResponseWire = wire
+		}
 	} else {
 		entry.Revision = l.server.engine.Policy().Revision()
 	}
 	_ = grpc.SetHeader(ctx, metadata.MD{contract.IDHeader: {entry.ID}}) // It fails only once the caller has gone.
 	l.writer.Record(&entry)
+	return entry.ResponseWire
 }
 
 // dropped runs inside calls, so it leaves the log line to reportDrops.

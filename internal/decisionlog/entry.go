@@ -33,8 +33,8 @@ type Entry struct {
 	Response contract.Response
 	Err      error
 
-	// RequestWire is optional: Request in bytes as an encoder writes them.
-	RequestWire []byte
+	// These are optional: Request and Response as an encoder writes them.
+	RequestWire, ResponseWire []byte
 }
 
 // NewID returns an id for a call. It needs to be unique, not secret.
@@ -57,13 +57,9 @@ func (c *encoder) encode(e *Entry) ([]byte, error) {
 	b = wirejson.AppendString(append(b, `,"method":`...), e.Method.Path)
 	b = wirejson.AppendString(append(b, `,"revision":`...), e.Revision)
 
-	var err error
-	request := e.RequestWire
-	if request == nil {
-		if c.wire, err = (proto.MarshalOptions{}).MarshalAppend(c.wire[:0], e.Request); err != nil {
-			return nil, err
-		}
-		request = c.wire
+	request, err := c.wireOf(e.Request, e.RequestWire)
+	if err != nil {
+		return nil, err
 	}
 	b = wirejson.Append(append(b, `,"request":`...), e.Method.RequestLayout, request)
 
@@ -72,11 +68,21 @@ func (c *encoder) encode(e *Entry) ([]byte, error) {
 		b = wirejson.AppendString(append(b, `,"error":{"code":`...), code.Code(failure.GetCode()).String())
 		b = append(wirejson.AppendString(append(b, `,"message":`...), failure.GetMessage()), '}')
 	} else {
-		if c.wire, err = (proto.MarshalOptions{}).MarshalAppend(c.wire[:0], e.Response); err != nil {
+		response, err := c.wireOf(e.Response, e.ResponseWire)
+		if err != nil {
 			return nil, err
 		}
-		b = wirejson.Append(append(b, `,"response":`...), e.Method.ResponseLayout, c.wire)
+		b = wirejson.Append(append(b, `,"response":`...), e.Method.ResponseLayout, response)
 	}
 	c.line = append(b, '}', '\n')
 	return c.line, nil
+}
+
+// wireOf returns bytes that are valid until the next call.
+func (c *encoder) wireOf(message proto.Message, known []byte) (_ []byte, err error) {
+	if known != nil {
+		return known, nil
+	}
+	c.wire, err = proto.MarshalOptions{}.MarshalAppend(c.wire[:0], message)
+	return c.wire, err
 }

@@ -20,7 +20,6 @@ type Layout struct {
 type Field struct {
 	Name     string
 	JSONKey  string // quoted, with its colon
-	Index    int    // in the generated struct; -1 in a oneof
 	Kind     protoreflect.Kind
 	Repeated bool
 	IsMap    bool
@@ -39,9 +38,6 @@ func NewLayout(message protoreflect.MessageDescriptor) *Layout {
 			Kind:     d.Kind(),
 			Repeated: d.Cardinality() == protoreflect.Repeated,
 			IsMap:    d.IsMap(),
-		}
-		if !message.IsMapEntry() {
-			f.Index = StructIndex(d)
 		}
 		if d.Message() != nil {
 			f.Message = NewLayout(d.Message())
@@ -66,7 +62,7 @@ func StructOf(descriptor protoreflect.MessageDescriptor) reflect.Type {
 	return reflect.TypeOf(found.Zero().Interface()).Elem()
 }
 
-// StructIndex returns where a field is in the struct that was generated for its message.
+// StructIndex returns where a field is in the struct that was generated for its message, or -1 in a oneof.
 func StructIndex(d protoreflect.FieldDescriptor) int {
 	generated, name := StructOf(d.ContainingMessage()), ",name="+string(d.Name())+","
 	for i := range generated.NumField() {

@@ -79,7 +79,7 @@ func appendValue(out []byte, f *wire.Field, v wire.Value) []byte {
 	case f.Kind == protoreflect.StringKind:
 		return AppendString(out, v.Payload)
 	case !f.Repeated:
-		return appendNumber(out, f, v.Varint)
+		return appendNumber(out, f, v.Varint())
 	}
 	for packed := v.Payload; len(packed) > 0; {
 		n, size := protowire.ConsumeVarint(packed)
@@ -113,7 +113,7 @@ func appendNumber(out []byte, f *wire.Field, n uint64) []byte {
 //nolint:gosec // Signed numbers are two's complement on the encoded.
 func appendTime(out []byte, l *wire.Layout, encoded []byte) []byte {
 	first, second := wire.Pair(encoded)
-	seconds, nanos := int64(first.Varint), int64(int32(second.Varint))
+	seconds, nanos := int64(first.Varint()), int64(int32(second.Varint()))
 	out = append(out, '"')
 	if l.Name == "google.protobuf.Timestamp" {
 		out = time.Unix(seconds, 0).UTC().AppendFormat(out, "2006-01-02T15:04:05")

@@ -15,13 +15,19 @@ import (
 	"github.com/operator-verdict/verdict/server/internal/decode"
 )
 
+var decoders = func() map[*contract.Method]*decode.Decoder {
+	all := map[*contract.Method]*decode.Decoder{}
+	for _, method := range contract.Methods() {
+		all[method] = decode.New(method.NewRequest().ProtoReflect().Descriptor())
+	}
+	return all
+}()
+
 // decodesAsProtobufDoes also holds that the log can read regular bytes as they came.
 func decodesAsProtobufDoes(t require.TestingT, method *contract.Method, wire []byte) (regular bool) {
 	want, got := method.NewRequest(), method.NewRequest()
 	wantErr := proto.Unmarshal(wire, want)
-	buffer := slices.Clone(wire)
-	regular, err := decode.Request(method.RequestLayout, buffer, got)
-	clear(buffer) // The server reuses it.
+	regular, err := decoders[method].Decode(wire, got)
 	if wantErr != nil {
 		require.Error(t, err)
 		require.False(t, regular)
