@@ -45,7 +45,8 @@ func (s *Server) openGRPC() error {
 	}
 	healthpb.RegisterHealthServer(s.grpc, s.health)
 	s.metrics.grpc.InitializeMetrics(s.grpc)
-	return registerReflection(s.grpc)
+	registerReflection(s.grpc)
+	return nil
 }
 
 func (s *Server) recovered(cause any) error {

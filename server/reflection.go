@@ -1,6 +1,8 @@
 package server
 
 import (
+	"sync"
+
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/reflection"
 	reflectionv1 "google.golang.org/grpc/reflection/grpc_reflection_v1"
@@ -12,29 +14,35 @@ import (
 )
 
 // registerReflection serves the contract with its comments, for `grpcurl describe`.
-func registerReflection(server *grpc.Server) error {
-	files, err := contract.Files()
-	if err != nil {
-		return err
-	}
-	options := reflection.ServerOptions{Services: server, DescriptorResolver: commented{files}}
+// It reads them on first use, since they would be a third of what each collection walks.
+func registerReflection(server *grpc.Server) {
+	options := reflection.ServerOptions{Services: server, DescriptorResolver: commented{sync.OnceValues(contract.Files)}}
 	reflectionv1.RegisterServerReflectionServer(server, reflection.NewServerV1(options))
 	reflectionv1alpha.RegisterServerReflectionServer(server, reflection.NewServer(options)) // Older tools know no other.
-	return nil
 }
 
 // commented falls back on the compiled-in files, for health and the error details.
-type commented struct{ files *protoregistry.Files }
+type commented struct {
+	files func() (*protoregistry.Files, error)
+}
 
 func (c commented) FindFileByPath(path string) (protoreflect.FileDescriptor, error) {
-	if file, err := c.files.FindFileByPath(path); err == nil {
+	files, err := c.files()
+	if err != nil {
+		return nil, err
+	}
+	if file, err := files.FindFileByPath(path); err == nil {
 		return file, nil
 	}
 	return protoregistry.GlobalFiles.FindFileByPath(path)
 }
 
 func (c commented) FindDescriptorByName(name protoreflect.FullName) (protoreflect.Descriptor, error) {
-	if descriptor, err := c.files.FindDescriptorByName(name); err == nil {
+	files, err := c.files()
+	if err != nil {
+		return nil, err
+	}
+	if descriptor, err := files.FindDescriptorByName(name); err == nil {
 		return descriptor, nil
 	}
 	return protoregistry.GlobalFiles.FindDescriptorByName(name)
