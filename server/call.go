@@ -2,6 +2,7 @@ package server
 
 import (
 	"context"
+	"slices"
 
 	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/trace"
@@ -11,18 +12,21 @@ import (
 	"github.com/operator-verdict/verdict/server/internal/decode"
 )
 
+// route is what the calls of one decision share.
+type route struct {
+	method  *contract.Method
+	decoder *decode.Decoder
+	counter *decisionCounter
+}
+
 // describe makes a decision's service. All five take the same path, so they need
 // no generated server.
-func (s *Server) describe(method *contract.Method) *grpc.ServiceDesc {
-	info := &grpc.UnaryServerInfo{FullMethod: method.Path}
-	counter := s.metrics.decisionCounter(method)
-	decoder := decode.New(method.NewRequest().ProtoReflect().Descriptor())
-	handler := func(_ any, ctx context.Context, read func(any) error, intercept grpc.UnaryServerInterceptor) (any, error) {
-		defer release(ctx)
-		in := &incoming{method: method, decoder: decoder, request: method.NewRequest()}
-		return intercept(ctx, in.request, info, func(ctx context.Context, _ any) (any, error) {
-			return s.call(ctx, in, read, counter)
-		})
+func (s *Server) describe(method *contract.Method, interceptors []grpc.UnaryServerInterceptor) *grpc.ServiceDesc {
+	r := &route{method, decode.New(method.NewRequest().ProtoReflect().Descriptor()), s.metrics.decisionCounter(method)}
+	call := chain(interceptors, method.Path, func(ctx context.Context, in any) (any, error) { return s.call(ctx, in.(*incoming)) })
+	handler := func(_ any, ctx context.Context, read func(any) error, _ grpc.UnaryServerInterceptor) (any, error) {
+		defer release(ctx) // Before the caller hears the answer and sends its next call.
+		return call(ctx, &incoming{route: r, read: read})
 	}
 	return &grpc.ServiceDesc{
 		ServiceName: method.Service,
@@ -31,13 +35,23 @@ func (s *Server) describe(method *contract.Method) *grpc.ServiceDesc {
 	}
 }
 
+// chain links the interceptors once, where gRPC would for each call.
+func chain(interceptors []grpc.UnaryServerInterceptor, path string, handler grpc.UnaryHandler) grpc.UnaryHandler {
+	info := &grpc.UnaryServerInfo{FullMethod: path}
+	for _, intercept := range slices.Backward(interceptors) {
+		next := handler
+		handler = func(ctx context.Context, in any) (any, error) { return intercept(ctx, in, info, next) }
+	}
+	return handler
+}
+
 // call is the way of every decision: who asks, what is asked, the answer, the record.
-func (s *Server) call(ctx context.Context, in *incoming, read func(any) error, counter *decisionCounter) (any, error) {
+func (s *Server) call(ctx context.Context, in *incoming) (any, error) {
 	caller, err := s.callers.admit(ctx, in.method.Decision)
 	if err != nil {
 		return nil, err
 	}
-	if err := read(in); err != nil {
+	if err := in.read(in); err != nil {
 		return nil, err
 	}
 	if in.refusal != nil {
@@ -49,14 +63,14 @@ func (s *Server) call(ctx context.Context, in *incoming, read func(any) error, c
 	if err != nil {
 		return nil, err
 	}
-	counter.count(response)
+	in.counter.count(response)
 	if s.config.TracerProvider != nil {
 		annotate(trace.SpanFromContext(ctx), in.method, response)
 	}
 	if wire != nil {
 		return wire, nil
 	}
-	return response, nil
+	return answer, nil
 }
 
 func annotate(span trace.Span, method *contract.Method, response contract.Response) {

@@ -72,12 +72,10 @@ func (c *callers) admit(ctx context.Context, decision string) (string, error) {
 }
 
 func (c *callers) identify(ctx context.Context) (string, error) {
-	if header := metadata.ValueFromIncomingContext(ctx, "authorization"); len(header) > 0 && c.tokens != nil {
-		scheme, bearer, _ := strings.Cut(header[0], " ")
-		if !strings.EqualFold(scheme, "Bearer") {
-			return "", status.Error(codes.Unauthenticated, `the authorization header must be "Bearer TOKEN"`)
+	if c.tokens != nil {
+		if header := metadata.ValueFromIncomingContext(ctx, "authorization"); len(header) > 0 {
+			return c.tokenName(ctx, header[0])
 		}
-		return c.tokens.Verify(ctx, bearer)
 	}
 	if from, ok := peer.FromContext(ctx); ok && c.clientCA != nil {
 		if info, ok := from.AuthInfo.(credentials.TLSInfo); ok && len(info.State.VerifiedChains) > 0 {
@@ -96,6 +94,14 @@ func (c *callers) accepted() string {
 	default:
 		return "a service account token, or a client certificate from a trusted CA"
 	}
+}
+
+func (c *callers) tokenName(ctx context.Context, header string) (string, error) {
+	scheme, bearer, _ := strings.Cut(header, " ")
+	if !strings.EqualFold(scheme, "Bearer") {
+		return "", status.Error(codes.Unauthenticated, `the authorization header must be "Bearer TOKEN"`)
+	}
+	return c.tokens.Verify(ctx, bearer)
 }
 
 // certificateName checks again what may have changed since the handshake: a

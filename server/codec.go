@@ -9,14 +9,15 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/operator-verdict/verdict/internal/contract"
-	"github.com/operator-verdict/verdict/server/internal/decode"
 )
 
 // incoming is a request on its way in. Its refusal is kept here because gRPC
 // turns every error of a codec into INTERNAL.
 type incoming struct {
-	method  *contract.Method
-	decoder *decode.Decoder
+	*route
+	// read has gRPC call the codec.
+	read func(into any) error
+
 	request contract.Request
 	refusal error
 	// wire saves the decision log from encoding the request again. It is nil if the log could not read it as it is.
@@ -47,6 +48,7 @@ func (c codec) Unmarshal(data mem.BufferSlice, into any) error {
 	if in.refusal = in.method.CheckLimits(wire); in.refusal != nil {
 		return nil
 	}
+	in.request = in.method.NewRequest()
 	regular, err := in.decoder.Decode(wire, in.request)
 	if regular {
 		in.wire = wire

@@ -20,10 +20,11 @@ import (
 
 func (s *Server) openGRPC() error {
 	onPanic := recovery.WithRecoveryHandler(s.recovered)
+	interceptors := []grpc.UnaryServerInterceptor{s.metrics.grpc.UnaryServerInterceptor(), logCalls(s.config.Logger), recovery.UnaryServerInterceptor(onPanic)}
 	options := append(transport.ServerOptions(s.config.MaxConnectionAge),
 		grpc.ForceServerCodecV2(newCodec()),
 		grpc.InTapHandle(newAdmission(s.config, s.metrics).admit),
-		grpc.ChainUnaryInterceptor(s.metrics.grpc.UnaryServerInterceptor(), logCalls(s.config.Logger), recovery.UnaryServerInterceptor(onPanic)),
+		grpc.ChainUnaryInterceptor(interceptors...),
 		grpc.ChainStreamInterceptor(s.metrics.grpc.StreamServerInterceptor(), recovery.StreamServerInterceptor(onPanic), s.guardStream),
 	)
 	if s.config.TLSCert != "" {
@@ -40,7 +41,7 @@ func (s *Server) openGRPC() error {
 
 	s.grpc = grpc.NewServer(options...)
 	for _, method := range contract.Methods() {
-		s.grpc.RegisterService(s.describe(method), nil)
+		s.grpc.RegisterService(s.describe(method, interceptors), nil)
 		s.health.SetServingStatus(method.Service, healthpb.HealthCheckResponse_SERVING)
 	}
 	healthpb.RegisterHealthServer(s.grpc, s.health)

@@ -116,8 +116,8 @@ func appendTime(out []byte, l *wire.Layout, encoded []byte) []byte {
 	seconds, nanos := int64(first.Varint()), int64(int32(second.Varint()))
 	out = append(out, '"')
 	if l.Name == "google.protobuf.Timestamp" {
-		out = time.Unix(seconds, 0).UTC().AppendFormat(out, "2006-01-02T15:04:05")
-		return append(appendFraction(out, nanos), 'Z', '"')
+		out = time.Unix(seconds, 0).UTC().AppendFormat(out, time.RFC3339) // Any other layout is several times slower.
+		return append(appendFraction(out[:len(out)-len("Z")], nanos), 'Z', '"')
 	}
 	if seconds < 0 || nanos < 0 {
 		out, seconds, nanos = append(out, '-'), -seconds, -nanos

@@ -4,6 +4,7 @@ import (
 	"cmp"
 
 	verdictv1 "github.com/operator-verdict/verdict/gen/verdict/v1"
+	"github.com/operator-verdict/verdict/policy/internal/rule"
 )
 
 const (
@@ -52,23 +53,24 @@ func (p Policy) controlPlaneMinter(f facts, token token) *verdictv1.Minter {
 	if token == apiserverToken {
 		audience = f.GetIssuerUrl()
 	}
-	m := &verdictv1.Minter{
-		Name: token.minter,
-		Args: arguments(f,
-			"--token-audience="+audience,
-			"--service-account-namespace="+f.GetServiceAccount().GetNamespace(),
-			"--service-account-name="+f.GetServiceAccount().GetName()),
-		VolumeMounts: []*verdictv1.VolumeMount{{Name: token.volume, MountPath: tokenDir}},
-		Requests:     p.controlPlaneRequests.list(),
-		TokenVolume:  &verdictv1.TokenVolume{Name: token.volume, Container: f.reader().GetName(), MountPath: token.readAt},
+	args := arguments(f,
+		"--token-audience="+audience,
+		"--service-account-namespace="+f.GetServiceAccount().GetNamespace(),
+		"--service-account-name="+f.GetServiceAccount().GetName())
+	mounts := []verdictv1.VolumeMount{
+		{Name: token.volume, MountPath: tokenDir},
+		{Name: cmp.Or(f.GetKubeconfigVolume(), "kubeconfig"), MountPath: "/etc/kubernetes"},
 	}
 	if secret := f.GetKubeconfigSecret(); secret != "" {
-		m.Args = append(m.Args, "--kubeconfig-secret-namespace="+f.GetWorkload().GetNamespace(), "--kubeconfig-secret-name="+secret)
-		return m
+		args = append(args, "--kubeconfig-secret-namespace="+f.GetWorkload().GetNamespace(), "--kubeconfig-secret-name="+secret)
+		mounts = mounts[:1]
+	} else {
+		args = append(args, "--kubeconfig=/etc/kubernetes/kubeconfig")
 	}
-	m.Args = append(m.Args, "--kubeconfig=/etc/kubernetes/kubeconfig")
-	m.VolumeMounts = append(m.VolumeMounts, &verdictv1.VolumeMount{Name: cmp.Or(f.GetKubeconfigVolume(), "kubeconfig"), MountPath: "/etc/kubernetes"})
-	return m
+	return &verdictv1.Minter{
+		Name: token.minter, Args: args, VolumeMounts: rule.List(mounts), Requests: p.controlPlaneRequests.list(),
+		TokenVolume: &verdictv1.TokenVolume{Name: token.volume, Container: f.reader().GetName(), MountPath: token.readAt},
+	}
 }
 
 func (p Policy) csiMinter(f facts) *verdictv1.Minter {
@@ -100,5 +102,5 @@ func arguments(f facts, first ...string) []string {
 }
 
 func (r requests) list() []*verdictv1.KeyValue {
-	return []*verdictv1.KeyValue{{Key: "cpu", Value: r.cpu}, {Key: "memory", Value: r.memory}}
+	return rule.List([]verdictv1.KeyValue{{Key: "cpu", Value: r.cpu}, {Key: "memory", Value: r.memory}})
 }
