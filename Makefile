@@ -9,8 +9,10 @@ VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo deve
 LDFLAGS := -X github.com/operator-verdict/verdict/internal/build.version=$(VERSION)
 # The race detector needs a C compiler.
 RACE := $(shell [ "$$(go env CGO_ENABLED)" = 1 ] && command -v "$$(go env CC)" >/dev/null && echo -race)
+# Without gRPC's debug pages nothing needs html/template, and the linker can drop a quarter of the binary.
+BUILD_TAGS := grpcnotrace
 FUZZTIME ?= 2m
-export VERSION LDFLAGS
+export VERSION LDFLAGS BUILD_TAGS
 
 .PHONY: help
 help: ## List the targets
@@ -18,7 +20,7 @@ help: ## List the targets
 
 .PHONY: build
 build: ## Build bin/verdict
-	go build -ldflags '$(LDFLAGS)' -o bin/verdict ./cmd/verdict
+	CGO_ENABLED=0 go build -trimpath -tags $(BUILD_TAGS) -ldflags '$(LDFLAGS)' -o bin/verdict ./cmd/verdict
 
 .PHONY: demo
 demo: build ## Start a server, ask it all five decisions about examples/, and stop it

@@ -2,7 +2,7 @@
 # Builds a static archive for each of PLATFORMS into DIST, with the contract as a descriptor set, and their checksums.
 set -eu
 
-: "${VERSION:?run make dist}" "${LDFLAGS:?run make dist}"
+: "${VERSION:?run make dist}" "${LDFLAGS:?run make dist}" "${BUILD_TAGS:?run make dist}"
 : "${PLATFORMS:=linux/amd64 linux/arm64 darwin/amd64 darwin/arm64}" "${DIST:=dist}"
 
 stage=$(mktemp -d)
@@ -21,7 +21,7 @@ for platform in $PLATFORMS; do
 	echo "building $DIST/$name.tar.gz"
 	mkdir "$stage/$name"
 	# ko builds with the same flags, so the image shares this build's cache.
-	CGO_ENABLED=0 GOOS=$os GOARCH=$arch go build -trimpath -ldflags "-s -w $LDFLAGS" -o "$stage/$name/verdict" ./cmd/verdict
+	CGO_ENABLED=0 GOOS=$os GOARCH=$arch go build -trimpath -tags "$BUILD_TAGS" -ldflags "-s -w $LDFLAGS" -o "$stage/$name/verdict" ./cmd/verdict
 	cp -R LICENSE examples "$stage/$name"
 	# shellcheck disable=SC2086 # Several options.
 	COPYFILE_DISABLE=1 tar -czf "$stage/out/$name.tar.gz" $owner -C "$stage" "$name"
