@@ -9,7 +9,7 @@ import (
 )
 
 // leastGrowth is how much may be allocated between two collections, however small the heap.
-const leastGrowth = 8 << 20
+const leastGrowth = 7 << 20
 
 // TuneCollector spaces collections out while the heap is small. A server's is so small
 // that the collector would otherwise run every few hundred calls, and a higher GOGC
@@ -35,6 +35,9 @@ func retune(current int) {
 
 // gcPercent moves in steps, since setting it stops the world.
 func gcPercent(liveBytes uint64) int {
-	const step, smallestHeap = 25, 2 << 20
-	return max(100, int(100*leastGrowth/max(liveBytes, smallestHeap))/step*step) //nolint:gosec // At most 400.
+	// The runtime lets any heap grow to this much, times the percentage.
+	const smallestGoal, step = 4 << 20, 10
+	live := float64(liveBytes)
+	percent := 100 * min(leastGrowth/live, (live+leastGrowth)/smallestGoal)
+	return max(100, int(percent)/step*step)
 }

@@ -20,7 +20,7 @@ func TestTheCollectorIsSpacedOutOnlyWhileTheHeapIsSmall(t *testing.T) {
 			return want(percent[0].Value.Uint64())
 		}, time.Minute, time.Millisecond)
 	}
-	spaced := func(percent uint64) bool { return percent >= 200 && percent <= 400 }
+	spaced := func(percent uint64) bool { return percent >= 170 && percent <= 250 }
 
 	await(spaced)
 	busy := make([]byte, 32<<20)
