@@ -83,9 +83,17 @@ func (a allowance) matches(caller string) bool {
 		}
 		var part string
 		part, caller, more = strings.Cut(caller, ":")
-		if matched, _ := path.Match(pattern, part); !matched {
+		if !matchesPart(pattern, part) {
 			return false
 		}
 	}
 	return !more
+}
+
+func matchesPart(pattern, part string) bool {
+	if pattern == part && !strings.ContainsAny(pattern, `[\`) {
+		return true // As most parts are, and path.Match is slow to see it.
+	}
+	matched, _ := path.Match(pattern, part)
+	return matched
 }

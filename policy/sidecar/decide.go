@@ -3,6 +3,7 @@ package sidecar
 import (
 	"path"
 	"slices"
+	"strings"
 
 	verdictv1 "github.com/operator-verdict/verdict/gen/verdict/v1"
 	"github.com/operator-verdict/verdict/policy/internal/rule"
@@ -128,8 +129,9 @@ func occupantOfTokenPath(f facts, volume *verdictv1.TokenVolume) string {
 	if volume == nil {
 		return ""
 	}
+	last := path.Base(volume.GetMountPath()) // Looking for it first spares most paths the cleaning.
 	for _, mount := range f.reader().GetVolumeMounts() {
-		if mount.GetName() != volume.GetName() && path.Clean(mount.GetMountPath()) == volume.GetMountPath() {
+		if at := mount.GetMountPath(); mount.GetName() != volume.GetName() && strings.Contains(at, last) && path.Clean(at) == volume.GetMountPath() {
 			return mount.GetName()
 		}
 	}

@@ -27,4 +27,17 @@ func (v kubeVersion) before(other kubeVersion) bool {
 	return v.major < other.major || v.major == other.major && v.minor < other.minor
 }
 
-func (v kubeVersion) String() string { return strconv.Itoa(v.major) + "." + strconv.Itoa(v.minor) }
+func (v kubeVersion) String() string {
+	if v.major == 1 && v.minor < len(spelt) {
+		return spelt[v.minor]
+	}
+	return strconv.Itoa(v.major) + "." + strconv.Itoa(v.minor)
+}
+
+// spelt has the usual versions ready, since each call spells three for a trace that it seldom keeps.
+var spelt = func() (all [100]string) {
+	for minor := range all {
+		all[minor] = "1." + strconv.Itoa(minor)
+	}
+	return all
+}()
