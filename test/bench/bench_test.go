@@ -35,6 +35,19 @@ func TestAPercentileIsAValueThatWasSeen(t *testing.T) {
 	assert.Equal(t, 7, median([]int{7}))
 }
 
+func TestATrimmedMeanLeavesOutATenthAtEachEnd(t *testing.T) {
+	assert.InDelta(t, 3, trimmedMean([]float64{900, 2, 2, 2, 2, 4, 4, 4, 4, 0}), 0)
+	assert.InDelta(t, 5, trimmedMean([]float64{9, 1}), 0)
+}
+
+func TestPlainGRPCSendsAsManyBytesAsVerdict(t *testing.T) {
+	for _, decision := range decisions {
+		answers, err := answer(policy.NewEngine(policy.Default()), requests.For(decision, distinctRequests))
+		require.NoError(t, err)
+		assert.InEpsilon(t, meanSize(answers), meanSize(ofEverySize(answers)), 0.03, decision)
+	}
+}
+
 func TestAStallCountsAgainstEveryCallThatWasDueDuringIt(t *testing.T) {
 	// The first sleep lasts 35 ms instead of 10, and then time stands still.
 	var mu sync.Mutex

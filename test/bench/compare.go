@@ -64,8 +64,8 @@ func (b *bench) compare(ctx context.Context, decision string) error {
 			return err
 		}
 		c[t.name] = figures{
-			CPUMicros: median(s.cpu), CPURounds: s.cpu, CallsPerSecond: median(s.rate), PeakMiB: peak, OwnMiB: slices.Max(s.own),
-			FixedRate: rate, FixedRateCPUMicros: median(s.pacedCPU), P50Micros: micros(median(s.paced)), P99Micros: micros(percentile(s.paced, 99)),
+			CPUMicros: trimmedMean(s.cpu), CPURounds: s.cpu, CallsPerSecond: trimmedMean(s.rate), PeakMiB: peak, OwnMiB: slices.Max(s.own),
+			FixedRate: rate, FixedRateCPUMicros: trimmedMean(s.pacedCPU), P50Micros: micros(median(s.paced)), P99Micros: micros(percentile(s.paced, 99)),
 			AloneMicros: micros(median(s.alone)), RequestBytes: meanSize(asked), ResponseBytes: meanSize(answers),
 		}
 	}

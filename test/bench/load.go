@@ -91,4 +91,15 @@ func percentile[T cmp.Ordered](values []T, p float64) T {
 
 func median[T cmp.Ordered](values []T) T { return percentile(values, 50) }
 
+// trimmedMean leaves out the lowest and the highest tenth. On a machine whose speed
+// wanders between two levels, a median jumps from one to the other.
+func trimmedMean(values []float64) float64 {
+	tenth, sum := len(values)/10, 0.0
+	kept := slices.Sorted(slices.Values(values))[tenth : len(values)-tenth]
+	for _, value := range kept {
+		sum += value
+	}
+	return sum / float64(len(kept))
+}
+
 func micros(d time.Duration) float64 { return float64(d) / float64(time.Microsecond) }

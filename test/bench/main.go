@@ -66,8 +66,8 @@ func run(ctx context.Context) error {
 	only := flag.String("only", "", "run these `parts`, and keep the other figures in bin/bench.json: none, or any of "+strings.Join(names, ","))
 	page := flag.Bool("page", false, "then write the tables and the chart of docs/performance.md")
 	flag.StringVar(&b.verdict, "verdict", harness.Verdict(), "the `binary` to measure")
-	flag.IntVar(&b.rounds, "rounds", 15, "how many times each server takes its turn")
-	flag.DurationVar(&b.duration, "duration", 200*time.Millisecond, "how long a turn lasts")
+	flag.IntVar(&b.rounds, "rounds", 60, "how many times each server takes its turn")
+	flag.DurationVar(&b.duration, "duration", 80*time.Millisecond, "how long a turn lasts")
 	flag.Parse()
 
 	chosen := strings.Split(cmp.Or(*only, strings.Join(names, ",")), ",")

@@ -18,7 +18,7 @@ var planSizes = [2]int{5000, 50_000}
 
 // plan runs `verdict plan` on a YAML dump of each size, in turn.
 func (b *bench) plan(ctx context.Context) error {
-	const mostRounds = 2 // The better one counts.
+	const mostRounds = 3
 	dump := func(nodes int) string { return filepath.Join(b.folder, fmt.Sprint(nodes, ".yaml")) }
 	for _, nodes := range planSizes {
 		if err := os.WriteFile(dump(nodes), guestYAML(nodes), 0o600); err != nil {
@@ -28,14 +28,17 @@ func (b *bench) plan(ctx context.Context) error {
 	var taken [2][]cost
 	for range min(b.rounds, mostRounds) {
 		for i, nodes := range planSizes {
-			c, err := b.planOnce(ctx, dump(nodes), nodes)
-			if err != nil {
-				return err
+			// The small one runs for as long as the large one, so that both see the machine's changes of speed.
+			for range planSizes[1] / nodes {
+				c, err := b.planOnce(ctx, dump(nodes), nodes)
+				if err != nil {
+					return err
+				}
+				taken[i] = append(taken[i], c)
 			}
-			taken[i] = append(taken[i], c)
 		}
 	}
-	b.results.Plan = &growth{medianCost(taken[0]), medianCost(taken[1])}
+	b.results.Plan = &growth{meanCost(taken[0]), meanCost(taken[1])}
 	return nil
 }
 

@@ -23,14 +23,14 @@ var stages = []stage{
 	{"Collector", regexp.MustCompile(`runtime\.(gcBgMarkWorker|gcAssistAlloc|bgsweep|bgscavenge)`)},
 	{"Rule", regexp.MustCompile(`verdict/policy\.\(\*Engine\)`)},
 	{"Protobuf", regexp.MustCompile(`protobuf/proto\.|internal/decode\.`)},
-	{"Admission", regexp.MustCompile(`verdict/server\.(admission\.admit|release|\(\*place\))`)},
+	{"Admission", regexp.MustCompile(`verdict/server\.(admission\.admit|release)`)},
 	{"Metrics, recovery", regexp.MustCompile(`go-grpc-middleware|verdict/server\.\(\*Server\)\.describe`)},
 	{"gRPC, kernel, scheduler", regexp.MustCompile(``)},
 }
 
 // profile saturates the server package with each decision, and leaves bin/DECISION.pprof.
 func (b *bench) profile(ctx context.Context) error {
-	const turns = 12 // The profiler takes only a hundred samples a second.
+	const turns = 80 // The profiler takes only a hundred samples a second.
 	all := map[string]map[string]float64{}
 	for _, decision := range decisions {
 		file := harness.Path("bin", decision+".pprof")

@@ -39,7 +39,7 @@ type results struct {
 // comparison has one decision's figures by the name of the server.
 type comparison map[string]figures
 
-// figures has the median round for CPU and calls a second, and percentiles of all calls.
+// figures has the trimmed mean of the rounds for CPU and calls a second, and percentiles of all calls.
 type figures struct {
 	CPUMicros          float64   `json:"cpu_us,omitempty"`
 	CPURounds          []float64 `json:"cpu_us_rounds,omitempty"`

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bufio"
 	"context"
 	"errors"
 	"io"
@@ -8,9 +9,10 @@ import (
 	"net"
 	"os"
 	"runtime/pprof"
+	"sync/atomic"
 
 	"google.golang.org/grpc"
-	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/encoding/protodelim"
 
 	"github.com/operator-verdict/verdict/internal/contract"
 	"github.com/operator-verdict/verdict/internal/transport"
@@ -24,17 +26,17 @@ const profiled = "profiled"
 var roles = map[string]func(ctx context.Context, address, argument string) error{floor: serveFloor, profiled: serveProfiled}
 
 // serveFloor is grpc-go with verdict's transport and collector settings and nothing
-// else. It decodes each request, and encodes the response that is on standard input.
+// else. It decodes each request, and encodes the next of the responses on standard input.
 func serveFloor(ctx context.Context, address, path string) error {
 	transport.TuneCollector()
 	method := contract.Find(path)
-	response := method.NewResponse()
-	wire, err := io.ReadAll(os.Stdin)
-	if err := errors.Join(err, proto.Unmarshal(wire, response)); err != nil {
+	responses, err := readResponses(method, bufio.NewReader(os.Stdin))
+	if err != nil {
 		return err
 	}
+	var calls atomic.Int64
 	handler := func(_ any, _ context.Context, decode func(any) error, _ grpc.UnaryServerInterceptor) (any, error) {
-		return response, decode(method.NewRequest())
+		return responses[int(calls.Add(1))%len(responses)], decode(method.NewRequest())
 	}
 	s := grpc.NewServer(transport.ServerOptions(server.DefaultMaxConnectionAge)...)
 	s.RegisterService(&grpc.ServiceDesc{ServiceName: method.Service, Methods: []grpc.MethodDesc{{MethodName: method.Name, Handler: handler}}}, nil)
@@ -44,6 +46,18 @@ func serveFloor(ctx context.Context, address, path string) error {
 	}
 	context.AfterFunc(ctx, s.Stop)
 	return s.Serve(listener)
+}
+
+func readResponses(method *contract.Method, from *bufio.Reader) (all []contract.Response, err error) {
+	for {
+		response := method.NewResponse()
+		if err := protodelim.UnmarshalFrom(from, response); errors.Is(err, io.EOF) {
+			return all, nil
+		} else if err != nil {
+			return nil, err
+		}
+		all = append(all, response)
+	}
 }
 
 // serveProfiled is `verdict serve` with a CPU profile, which the binary does not offer.

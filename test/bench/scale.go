@@ -32,10 +32,10 @@ func (b *bench) scaling(ctx context.Context) error {
 		targets = append(targets, t)
 	}
 	taken := map[*target][]cost{}
-	err := alternate(b.rounds, targets, func(t *target) error {
+	err := alternate(b.fewerRounds(), targets, func(t *target) error {
 		var took []time.Duration
 		cpu, err := t.cpuPerCall(func() (calls int, err error) {
-			took, err = oneByOne(ctx, t.call, b.duration)
+			took, err = oneByOne(ctx, t.call, 3*b.duration)
 			return len(took), err
 		})
 		peak, peakErr := t.mib(residentPeak)
@@ -43,17 +43,17 @@ func (b *bench) scaling(ctx context.Context) error {
 		return errors.Join(err, peakErr)
 	})
 	if err == nil {
-		b.results.Scaling = &growth{medianCost(taken[targets[0]]), medianCost(taken[targets[1]])}
+		b.results.Scaling = &growth{meanCost(taken[targets[0]]), meanCost(taken[targets[1]])}
 	}
 	return err
 }
 
-func medianCost(costs []cost) cost {
+func meanCost(costs []cost) cost {
 	var seconds, cpu, peak []float64
 	for _, c := range costs {
 		seconds, cpu, peak = append(seconds, c.Seconds), append(cpu, c.CPUSeconds), append(peak, c.PeakMiB)
 	}
-	return cost{median(seconds), median(cpu), median(peak)}
+	return cost{trimmedMean(seconds), trimmedMean(cpu), trimmedMean(peak)}
 }
 
 // connections has many operators, each with a TLS connection and a token of its
@@ -100,17 +100,18 @@ func (b *bench) connections(ctx context.Context) error {
 	return nil
 }
 
-// connect dials a few connections at a time, and makes the first call of each.
+// connect dials all the connections at once, as after a replica's restart, and makes the first call of each.
 func (b *bench) connect(ctx context.Context, conns []*clients.Conn, address string, call caller) error {
+	token := func(i int) string { return fmt.Sprint("token-", i) }
+	for i := range conns {
+		if err := b.issuer.writeToken(token(i), fmt.Sprint("clusters-", i)); err != nil {
+			return err
+		}
+	}
 	var group errgroup.Group
-	group.SetLimit(callers)
 	for i := range conns {
 		group.Go(func() (err error) {
-			token := fmt.Sprint("token-", i)
-			if err := b.issuer.writeToken(token, fmt.Sprint("clusters-", i)); err != nil {
-				return err
-			}
-			conns[i], err = clients.Dial(address, clients.WithCA(b.issuer.file("ca.crt")), clients.WithToken(b.issuer.file(token)), clients.WithTimeout(callTimeout))
+			conns[i], err = clients.Dial(address, clients.WithCA(b.issuer.file("ca.crt")), clients.WithToken(b.issuer.file(token(i))), clients.WithTimeout(callTimeout))
 			if err != nil {
 				return err
 			}

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"google.golang.org/grpc"
+	"google.golang.org/protobuf/encoding/protodelim"
 	"google.golang.org/protobuf/proto"
 
 	"github.com/operator-verdict/verdict/clients"
@@ -79,7 +80,8 @@ func (b *bench) startVerdict(ctx context.Context, name string, requests []contra
 	}
 	args, options := b.issuer.security(name)
 	if name != plainVerdict {
-		args = append(args, "--decision-log", filepath.Join(b.folder, name+".jsonl"), "--decision-log-backups", "1")
+		// Small files, so that even a short run rotates them and reuses their pages, as a long one does.
+		args = append(args, "--decision-log", filepath.Join(b.folder, name+".jsonl"), "--decision-log-mib", "10", "--decision-log-backups", "1")
 	}
 	args = slices.Concat([]string{"serve", "--listen", address, "--metrics-listen", metrics}, args)
 	t, err := startGRPC(name, address, exec.CommandContext(ctx, b.verdict, args...), requests, options...)
@@ -101,15 +103,27 @@ func startRole(ctx context.Context, role, argument string, input []byte, request
 	return startGRPC(role, address, cmd, requests)
 }
 
-// startFloor starts plain gRPC with the one of the real answers that is nearest their mean size.
 func startFloor(ctx context.Context, requests []contract.Request, answers []contract.Response) (*target, error) {
-	mean := meanSize(answers)
-	distance := func(answer contract.Response) int { return max(proto.Size(answer)-mean, mean-proto.Size(answer)) }
-	fixed, err := proto.Marshal(slices.MinFunc(answers, func(a, b contract.Response) int { return distance(a) - distance(b) }))
-	if err != nil {
-		return nil, err
+	var fixed bytes.Buffer
+	for _, answer := range ofEverySize(answers) {
+		if _, err := protodelim.MarshalTo(&fixed, answer); err != nil {
+			return nil, err
+		}
 	}
-	return startRole(ctx, floor, contract.For(requests[0]).Path, fixed, requests)
+	return startRole(ctx, floor, contract.For(requests[0]).Path, fixed.Bytes(), requests)
+}
+
+// ofEverySize picks a few answers whose sizes are spread as those of all are. One
+// alone would not do: sidecar's have one minter or two, and none is of the mean size.
+func ofEverySize(answers []contract.Response) []contract.Response {
+	const few = 16
+	bySize := slices.SortedFunc(slices.Values(answers), func(a, b contract.Response) int { return proto.Size(a) - proto.Size(b) })
+	picked := make([]contract.Response, few)
+	for i := range picked {
+		const stride = 7 // So that the large ones do not come in a run.
+		picked[i*stride%few] = bySize[(2*i+1)*len(bySize)/(2*few)]
+	}
+	return picked
 }
 
 func meanSize[M proto.Message](messages []M) int {
