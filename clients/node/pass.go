@@ -2,11 +2,13 @@ package node
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/operator-verdict/verdict/clients"
 	"github.com/operator-verdict/verdict/clients/internal/loop"
 )
 
@@ -25,12 +27,21 @@ func (c *reconciler) pass(ctx context.Context, key client.ObjectKey) (loop.Targe
 	changes, err := Decide(ctx, c.Conn, facts)
 	steps := make([]loop.Step, len(changes))
 	for i, change := range changes {
-		steps[i] = loop.Step{Change: change, Cluster: c.Guest}
+		steps[i] = loop.Step{Change: change, Cluster: c.Guest, Intent: intent(change)}
 		if change.Decision.GetSubject().GetKind() == "Machine" {
 			steps[i].Cluster = c.Management
 		}
 	}
 	return regarding, steps, err
+}
+
+// intent tells a write that was undone from one of other labels, which the message
+// does not name, and from one to a new Node of the same name.
+func intent(change clients.Change) string {
+	if change.After == nil {
+		return ""
+	}
+	return fmt.Sprintln(change.After.GetUID(), change.Policy.GetRevision(), change.Policy.GetOverrides(), change.Decision.GetMessage())
 }
 
 // read gathers the objects of one key through the indexes, whatever the size of the cluster.

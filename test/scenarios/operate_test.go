@@ -97,6 +97,18 @@ func TestOperateBacksOffFromAControllerThatRevertsItsWrite(t *testing.T) {
 	assert.Len(t, s.events("VerdictBackingOff"), 1)
 }
 
+func TestOperateSaysWhatItWaitsForAndWhatItAssumes(t *testing.T) {
+	s := newScenario(t)
+	nodeIncident(s)
+	p := s.operate(verdict("operate", s.readOnlyFlags(), "--only=node,release"))
+	p.Await(t, `"Waiting".*"subject":"Node/`+s.name("alder")+`","reason":"MachineNotLinked"`)
+	assert.Contains(t, p.Output(), "There is no --release-graph")
+	assert.NotContains(t, p.Output(), "taken for the guest")
+
+	alone := s.operate(verdict("operate", nil, "--kubeconfig", s.user(s.management, "read-only").kubeconfig, "--control-plane-namespace", s.namespace, "--only=node"))
+	assert.Contains(t, alone.Output(), "The management cluster is taken for the guest too")
+}
+
 func TestOperateAnnouncesAnOutageOnceForAllItsNodes(t *testing.T) {
 	s := newScenario(t)
 	i, service := nodeIncident(s), s.serve()

@@ -1,0 +1,70 @@
+package scenarios
+
+import (
+	"fmt"
+	"math"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+)
+
+// A reconciler backs off from a fourth write that is like the three before it.
+const pastFreeWrites = 5
+
+func TestOneLabelAfterAnotherFromThePolicyIsNoFight(t *testing.T) {
+	t.Parallel()
+	s := newScenario(t)
+	i, file := nodeIncident(s), s.writePolicy("", "serial: 1")
+	i.happen()
+	s.runConfigOperator(s.connect("--policy", file), 100*time.Millisecond)
+	for n := range pastFreeWrites {
+		s.writePolicy(file, fmt.Sprintf("serial: %d\nnode: {labels: {example.com/mirror: m%d}}", 2+n, n))
+		i.labelled.await(field{"metadata", "labels", "example.com/mirror"}, fmt.Sprint("m", n))
+	}
+	assert.Empty(t, s.events("VerdictBackingOff"))
+}
+
+func TestOneNodeAfterAnotherOfTheSameNameIsNoFight(t *testing.T) {
+	t.Parallel()
+	s := newScenario(t)
+	i := nodeIncident(s)
+	i.happen()
+	i.run(s.connect())
+	for range pastFreeWrites {
+		i.awaitFix()
+		assert.NoError(t, s.guest.Delete(t.Context(), i.labelled.get()))
+		s.node("alder")
+	}
+	i.awaitFix()
+	assert.Empty(t, s.events("VerdictBackingOff"))
+}
+
+func TestOneEditAfterAnotherToANodeClassIsNoFight(t *testing.T) {
+	t.Parallel()
+	s := newScenario(t)
+	controlPlane := s.controlPlane()
+	setVersions(controlPlane, "4.21.5", "Completed 4.21.5")
+	class, conn := s.nodeClass("following"), s.connect()
+	s.runKarpenterOperator(conn, nil)
+	for n := range pastFreeWrites {
+		s.await("the conditions to follow the generation", func() bool { return len(s.writes()) > n })
+		class.patch("spec: {tags: {edit: e%d}}", n)
+	}
+	assert.Empty(t, s.events("VerdictBackingOff"))
+}
+
+func TestAFightOverAStatusEndsThoughTheRestOfTheWriteKeepsFailing(t *testing.T) {
+	t.Parallel()
+	s := newScenario(t)
+	shoot, worker := s.rotatingShoot("fern")
+	finishPool(worker, "cpu")
+	failing := &failingWrites{target: "fern", times: math.MaxInt64}
+	s.runGardenlet(s.connect(), failing.wrap)
+	for range 3 {
+		shoot.await(inPlaceUpdates, absent)
+		shoot.patch("status: {inPlaceUpdates: {pendingWorkerUpdates: {manualInPlaceUpdate: [cpu]}}}")
+	}
+	s.awaitEvent("VerdictBackingOff")
+	assert.Len(t, s.writes(), 3)
+}
