@@ -54,8 +54,8 @@ func (a admission) admit(ctx context.Context, info *tap.Info) (context.Context, 
 		return ctx, g.refusal
 	}
 	if deadline, ok := ctx.Deadline(); g != a.streams && (!ok || deadline.Sub(now) > maxCallTime) {
-		bounded, cancel := context.WithTimeout(ctx, maxCallTime)
-		_ = cancel // It ends with its parent, once the answer is sent.
+		bounded, cancel := context.WithTimeout(ctx, maxCallTime) //nolint:gosec // It ends with its parent, once the answer is sent.
+		_ = cancel
 		return bounded, nil
 	}
 	return ctx, nil

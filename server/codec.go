@@ -46,7 +46,7 @@ func (c codec) Unmarshal(data mem.BufferSlice, into any) error {
 	}
 	wire := data.Materialize()
 	if in.refusal = in.method.CheckLimits(wire); in.refusal != nil {
-		return nil
+		return nil //nolint:nilerr // See incoming.
 	}
 	in.request = in.method.NewRequest()
 	regular, err := in.decoder.Decode(wire, in.request)

@@ -1,17 +1,14 @@
 package plan
 
 import (
+	"bufio"
 	"io"
+	"slices"
 
 	"github.com/operator-verdict/verdict/internal/contract"
 	"github.com/operator-verdict/verdict/internal/object"
 	"github.com/operator-verdict/verdict/internal/report"
 )
-
-type jsonPlan struct {
-	Decisions []jsonDecision  `json:"decisions"`
-	Objects   []object.Fields `json:"objects"`
-}
 
 type jsonDecision struct {
 	Decision string         `json:"decision"`
@@ -26,30 +23,40 @@ type jsonDecision struct {
 	Trace     []report.Check `json:"trace,omitempty"`
 }
 
-// WriteJSON writes every decision, and each object that would change, whole.
+// WriteJSON writes every decision, and each object that would change, whole. It goes
+// item by item: a fleet's plan, held at once, would double the memory.
 func (p Plan) WriteJSON(w io.Writer) error {
-	out := jsonPlan{Decisions: make([]jsonDecision, 0, len(p.Rows)), Objects: []object.Fields{}}
-	for _, row := range p.Rows {
-		d := row.Decision
-		out.Decisions = append(out.Decisions, jsonDecision{
-			Decision: row.Name, Subject: report.SubjectOf(d), Action: contract.ActionName(d.GetAction()), Reason: d.GetReason(), Message: d.GetMessage(),
-			Hold: row.Hold, Claim: row.Claim, Overrides: row.Policy.GetOverrides(), ID: row.ID, Trace: report.Checks(d),
-		})
-		if row.After == nil {
-			continue
-		}
-		after, err := object.Copy(row.After)
-		if err != nil {
-			return err
-		}
-		if object.Kind(row.After) == "Secret" && row.Before != nil {
-			before, err := object.Copy(row.Before)
-			if err != nil {
-				return err
-			}
-			redact(after, before, row.decidedKeys)
-		}
-		out.Objects = append(out.Objects, after)
+	out := bufio.NewWriter(w)
+	_, _ = out.WriteString("{\n  \"decisions\": ") // Flush reports a failure.
+	if err := report.WriteJSONList(out, p.Rows, Row.decision); err != nil {
+		return err
 	}
-	return report.WriteJSON(w, out)
+	_, _ = out.WriteString(",\n  \"objects\": ")
+	changing := slices.DeleteFunc(slices.Clone(p.Rows), func(row Row) bool { return row.After == nil })
+	if err := report.WriteJSONList(out, changing, Row.object); err != nil {
+		return err
+	}
+	_, _ = out.WriteString("\n}\n")
+	return out.Flush()
+}
+
+func (row Row) decision() (jsonDecision, error) {
+	d := row.Decision
+	return jsonDecision{
+		Decision: row.Name, Subject: report.SubjectOf(d), Action: contract.ActionName(d.GetAction()), Reason: d.GetReason(), Message: d.GetMessage(),
+		Hold: row.Hold, Claim: row.Claim, Overrides: row.Policy.GetOverrides(), ID: row.ID, Trace: report.Checks(d),
+	}, nil
+}
+
+func (row Row) object() (object.Fields, error) {
+	after, err := object.Copy(row.After)
+	if err != nil || object.Kind(row.After) != "Secret" || row.Before == nil {
+		return after, err
+	}
+	before, err := object.Copy(row.Before)
+	if err != nil {
+		return nil, err
+	}
+	redact(after, before, row.decidedKeys)
+	return after, nil
 }

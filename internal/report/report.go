@@ -2,9 +2,7 @@
 package report
 
 import (
-	"encoding/json"
 	"fmt"
-	"io"
 	"strings"
 
 	verdictv1 "github.com/operator-verdict/verdict/gen/verdict/v1"
@@ -76,12 +74,4 @@ func Trace(d *verdictv1.Decision) []string {
 		lines = append(lines, plain.Text(line))
 	}
 	return lines
-}
-
-// WriteJSON writes indented JSON that is safe on a terminal.
-func WriteJSON[T any](w io.Writer, value T) error {
-	encoder := json.NewEncoder(plain.JSON(w))
-	encoder.SetIndent("", "  ")
-	encoder.SetEscapeHTML(false)
-	return encoder.Encode(value)
 }
