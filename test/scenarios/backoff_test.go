@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 )
 
 // A reconciler backs off from a fourth write that is like the three before it.
@@ -33,7 +34,7 @@ func TestOneNodeAfterAnotherOfTheSameNameIsNoFight(t *testing.T) {
 	i.run(s.connect())
 	for range pastFreeWrites {
 		i.awaitFix()
-		assert.NoError(t, s.guest.Delete(t.Context(), i.labelled.get()))
+		require.NoError(t, s.guest.Delete(t.Context(), i.labelled.get()))
 		s.node("alder")
 	}
 	i.awaitFix()
