@@ -129,6 +129,26 @@ func TestEveryLineThatAFullDiskRefusesIsCounted(t *testing.T) {
 	assert.EqualValues(t, 100, dropped.Load())
 }
 
+func TestALineThatCannotBeEncodedCostsOnlyItself(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "decisions.jsonl")
+	sink, err := decisionlog.Open(path, 1, 1)
+	require.NoError(t, err)
+	var causes []string
+	w := decisionlog.NewWriter(sink, func(_ int, cause error) { causes = append(causes, cause.Error()) })
+	broken := entry("moss")
+	broken.Method = nil
+	for _, e := range []*decisionlog.Entry{entry("fern"), broken, entry("ivy")} {
+		w.Record(e)
+	}
+	require.NoError(t, w.Close(t.Context()))
+
+	text, err := os.ReadFile(path)
+	require.NoError(t, err)
+	assert.Equal(t, []string{"ok", "ok"}, outcomes(bytes.NewReader(text)))
+	require.Len(t, causes, 1)
+	assert.Contains(t, causes[0], "panicked")
+}
+
 func FuzzLog(f *testing.F) {
 	for seed := range strings.Lines(testcases.Read(f, "internal/cli/testdata/v1/decisions.jsonl")) {
 		f.Add([]byte(seed))

@@ -7,12 +7,7 @@ import (
 	"math/rand/v2"
 	"time"
 
-	"google.golang.org/genproto/googleapis/rpc/code"
-	"google.golang.org/grpc/status"
-	"google.golang.org/protobuf/proto"
-
 	"github.com/operator-verdict/verdict/internal/contract"
-	"github.com/operator-verdict/verdict/internal/wirejson"
 )
 
 // formatVersion is in every line. A change that an older reader would misread
@@ -43,46 +38,4 @@ func NewID() string {
 	binary.BigEndian.PutUint64(id[:], rand.Uint64())  //nolint:gosec // See above.
 	binary.BigEndian.PutUint32(id[8:], rand.Uint32()) //nolint:gosec // See above.
 	return hex.EncodeToString(id[:])
-}
-
-// encoder keeps its buffers from one line to the next.
-type encoder struct{ line, wire []byte }
-
-// encode returns a line that is valid until the next call.
-func (c *encoder) encode(e *Entry) ([]byte, error) {
-	b := append(c.line[:0], lineStart+formatVersion+`,"time":"`...)
-	b = e.Time.UTC().AppendFormat(b, time.RFC3339Nano)
-	b = wirejson.AppendString(append(b, `","id":`...), e.ID)
-	b = wirejson.AppendString(append(b, `,"caller":`...), e.Caller)
-	b = wirejson.AppendString(append(b, `,"method":`...), e.Method.Path)
-	b = wirejson.AppendString(append(b, `,"revision":`...), e.Revision)
-
-	request, err := c.wireOf(e.Request, e.RequestWire)
-	if err != nil {
-		return nil, err
-	}
-	b = wirejson.Append(append(b, `,"request":`...), e.Method.RequestLayout, request)
-
-	if e.Err != nil {
-		failure := status.Convert(e.Err).Proto()
-		b = wirejson.AppendString(append(b, `,"error":{"code":`...), code.Code(failure.GetCode()).String())
-		b = append(wirejson.AppendString(append(b, `,"message":`...), failure.GetMessage()), '}')
-	} else {
-		response, err := c.wireOf(e.Response, e.ResponseWire)
-		if err != nil {
-			return nil, err
-		}
-		b = wirejson.Append(append(b, `,"response":`...), e.Method.ResponseLayout, response)
-	}
-	c.line = append(b, '}', '\n')
-	return c.line, nil
-}
-
-// wireOf returns bytes that are valid until the next call.
-func (c *encoder) wireOf(message proto.Message, known []byte) (_ []byte, err error) {
-	if known != nil {
-		return known, nil
-	}
-	c.wire, err = proto.MarshalOptions{}.MarshalAppend(c.wire[:0], message)
-	return c.wire, err
 }

@@ -20,8 +20,6 @@ type Recorder struct {
 	Caller string
 	// Err is the first failure to write.
 	Err error
-
-	encoder encoder
 }
 
 // Invoke implements grpc.ClientConnInterface.
@@ -31,12 +29,13 @@ func (r *Recorder) Invoke(ctx context.Context, path string, args, reply any, opt
 		return err // Only what the rules said is worth replaying.
 	}
 	response := reply.(contract.Response)
-	line, writeErr := r.encoder.encode(&Entry{
+	entry := Entry{
 		Time: time.Now(), ID: NewID(), Caller: r.Caller, Method: contract.Find(path),
 		Revision: response.GetPolicy().GetRevision(), Request: args.(contract.Request), Response: response, Err: err,
-	})
+	}
+	record, writeErr := entry.record()
 	if writeErr == nil {
-		_, writeErr = r.Out.Write(line)
+		_, writeErr = r.Out.Write(record.appendLine(nil))
 	}
 	r.Err = writeErr
 	return err

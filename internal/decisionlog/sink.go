@@ -34,7 +34,7 @@ func Open(path string, maxMiB, backups int) (io.WriteCloser, error) {
 	if err := errors.Join(err, file.Close()); err != nil {
 		return nil, err
 	}
-	r := &rotating{&lumberjack.Logger{Filename: path, MaxSize: maxMiB, MaxBackups: backups}}
+	r := &rotating{Logger: &lumberjack.Logger{Filename: path, MaxSize: maxMiB, MaxBackups: backups}}
 	if torn {
 		// A crash left half a line. In a file of its own it stays a torn last line, which readers expect.
 		return r, r.Rotate()
@@ -60,7 +60,10 @@ type standardOutput struct{ io.Writer }
 func (standardOutput) Close() error { return nil }
 
 // rotating never splits a line between two files, and leaves no half line in one.
-type rotating struct{ *lumberjack.Logger }
+type rotating struct {
+	*lumberjack.Logger
+	sincePause int64
+}
 
 func (r *rotating) Write(lines []byte) (int, error) {
 	const chunkBytes = 256 << 10 // Below the smallest size to rotate at.
@@ -71,15 +74,22 @@ func (r *rotating) Write(lines []byte) (int, error) {
 		if end == 0 {
 			end = bytes.IndexByte(rest, '\n') + 1
 		}
+		r.pauseBefore(end)
 		if n, err := r.Logger.Write(rest[:end]); err != nil {
 			return written, errors.Join(err, r.takeBack(n))
 		}
-		if written += end; written < len(lines) {
-			// Backups are named to the millisecond, and a second one within it would replace the first.
-			time.Sleep(time.Millisecond)
-		}
+		written += end
 	}
 	return written, nil
+}
+
+// pauseBefore puts a millisecond between any two rotations. Backups are named to the
+// millisecond, and a second one within it would replace the first.
+func (r *rotating) pauseBefore(n int) {
+	if r.sincePause += int64(n); r.sincePause > int64(r.MaxSize)<<20 {
+		time.Sleep(time.Millisecond)
+		r.sincePause = int64(n)
+	}
 }
 
 // takeBack cuts off what a full disk let through, so that the next line starts clean.

@@ -11,21 +11,24 @@ import (
 )
 
 const (
-	// bufferBytes is how much may wait for the disk. Lines beyond it are dropped.
+	// bufferBytes is how much may wait for the disk. Calls beyond it are dropped.
 	bufferBytes = 16 << 20
-	// Lines gather for this long, so that a busy server makes few large writes.
+	// Calls gather for this long, so that a busy server makes few writes.
 	gatherFor = 20 * time.Millisecond
+	// writeBytes is small enough for the lines to stay in the processor's cache until they are written.
+	writeBytes = 128 << 10
 )
 
-// Writer takes entries without ever waiting for the disk. It is safe for concurrent use.
+// Writer takes entries without ever waiting for the disk. It turns them into lines
+// later and many in a row, which is cheaper. It is safe for concurrent use.
 type Writer struct {
-	sink     io.WriteCloser
-	dropped  func(lines int, cause error)
-	encoders sync.Pool
+	sink    io.WriteCloser
+	dropped func(lines int, cause error)
 
-	mu      sync.Mutex
-	pending []byte
-	closed  bool
+	mu           sync.Mutex
+	pending      []record
+	pendingBytes int
+	closed       bool
 
 	wake chan struct{}
 	done chan error
@@ -40,36 +43,33 @@ var (
 // every line that will not reach it.
 func NewWriter(sink io.WriteCloser, dropped func(lines int, cause error)) *Writer {
 	w := &Writer{sink: sink, dropped: dropped, wake: make(chan struct{}, 1), done: make(chan error, 1)}
-	w.encoders.New = func() any { return &encoder{} }
 	go w.drain()
 	return w
 }
 
-// Record queues an entry, or drops it.
+// Record queues an entry, or drops it. It keeps the entry's wire bytes, which must not change.
 func (w *Writer) Record(entry *Entry) {
-	c := w.encoders.Get().(*encoder)
-	defer w.encoders.Put(c)
-	line, err := c.encode(entry)
+	r, err := entry.record()
 	if err == nil {
-		err = w.queue(line)
+		err = w.queue(r)
 	}
 	if err != nil {
 		w.dropped(1, err)
 	}
 }
 
-func (w *Writer) queue(line []byte) error {
+func (w *Writer) queue(r record) error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	switch {
 	case w.closed:
 		return errClosed
-	case len(w.pending) == 0: // Even a line larger than the buffer gets its turn.
+	case len(w.pending) == 0: // Even a call larger than the buffer gets its turn.
 		w.signal()
-	case len(w.pending)+len(line) > bufferBytes:
+	case w.pendingBytes+r.size() > bufferBytes:
 		return errBufferFull
 	}
-	w.pending = append(w.pending, line...)
+	w.pending, w.pendingBytes = append(w.pending, r), w.pendingBytes+r.size()
 	return nil
 }
 
@@ -81,21 +81,40 @@ func (w *Writer) signal() {
 }
 
 func (w *Writer) drain() {
-	var batch []byte
+	var batch []record
+	var lines []byte
 	for closed := false; !closed; {
 		<-w.wake
 		time.Sleep(gatherFor)
 		w.mu.Lock()
-		batch, w.pending, closed = w.pending, batch[:0], w.closed
+		batch, w.pending, w.pendingBytes, closed = w.pending, batch[:0], 0, w.closed
 		w.mu.Unlock()
-		if len(batch) == 0 {
-			continue
+		for i := range batch {
+			if lines = w.appendLine(lines, &batch[i]); len(lines) >= writeBytes || i == len(batch)-1 {
+				w.write(lines)
+				lines = lines[:0]
+			}
 		}
-		if n, err := w.sink.Write(batch); err != nil {
-			w.dropped(bytes.Count(batch[n:], []byte{'\n'}), err)
-		}
+		clear(batch)
 	}
 	w.done <- w.sink.Close()
+}
+
+// appendLine runs outside the call, so it must itself keep a panic to that call's line.
+func (w *Writer) appendLine(lines []byte, r *record) (with []byte) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			w.dropped(1, fmt.Errorf("encoding a line panicked: %v", cause))
+			with = lines
+		}
+	}()
+	return r.appendLine(lines)
+}
+
+func (w *Writer) write(lines []byte) {
+	if n, err := w.sink.Write(lines); err != nil {
+		w.dropped(bytes.Count(lines[n:], []byte{'\n'}), err)
+	}
 }
 
 // Close writes what is queued. It gives up on a disk that hangs when ctx ends.

@@ -93,7 +93,7 @@ func appendValue(out []byte, f *wire.Field, v wire.Value) []byte {
 	return out
 }
 
-//nolint:gosec // Signed numbers are two's complement on the encoded.
+//nolint:gosec // Signed numbers are two's complement on the wire.
 func appendNumber(out []byte, f *wire.Field, n uint64) []byte {
 	switch f.Kind {
 	case protoreflect.BoolKind:
@@ -110,7 +110,7 @@ func appendNumber(out []byte, f *wire.Field, n uint64) []byte {
 	return strconv.AppendInt(out, int64(int32(n)), 10)
 }
 
-//nolint:gosec // Signed numbers are two's complement on the encoded.
+//nolint:gosec // Signed numbers are two's complement on the wire.
 func appendTime(out []byte, l *wire.Layout, encoded []byte) []byte {
 	first, second := wire.Pair(encoded)
 	seconds, nanos := int64(first.Varint()), int64(int32(second.Varint()))
