@@ -74,8 +74,9 @@ func Dial(target string, opts ...Option) (*Conn, error) {
 		grpc.WithResolvers(&lookup{target: to, credentials: creds, loopbackOnly: !o.tls && !o.insecure}),
 		grpc.WithDefaultServiceConfig(serviceConfig),
 		grpc.WithConnectParams(grpc.ConnectParams{
-			Backoff:           backoff.Config{BaseDelay: 100 * time.Millisecond, Multiplier: 1.6, Jitter: 0.2, MaxDelay: 2 * time.Second},
-			MinConnectTimeout: 3 * time.Second,
+			Backoff: backoff.Config{BaseDelay: 100 * time.Millisecond, Multiplier: 1.6, Jitter: 0.2, MaxDelay: 2 * time.Second},
+			// A new replica has every operator's handshake to make at once. One that is cut off is work to do again.
+			MinConnectTimeout: transport.HandshakeTimeout,
 		}),
 		// Ten seconds is the least that gRPC allows. A replica that hangs is dropped after twelve.
 		grpc.WithKeepaliveParams(keepalive.ClientParameters{Time: 10 * time.Second, Timeout: 2 * time.Second, PermitWithoutStream: true}),

@@ -18,6 +18,8 @@ const (
 	// WindowBytes is a fixed flow control window. Left to estimate one, each end
 	// sends a ping with nearly every small call.
 	WindowBytes = 1 << 20
+	// HandshakeTimeout is how long each end waits for a new connection to be ready.
+	HandshakeTimeout = 10 * time.Second
 	// streamsPerConnection is above the default limit on calls in flight. A client
 	// queues what HTTP/2 refuses, and overload should be shed instead.
 	streamsPerConnection = 2048
@@ -33,7 +35,7 @@ func ServerOptions(maxConnectionAge time.Duration) []grpc.ServerOption {
 		grpc.MaxConcurrentStreams(streamsPerConnection),
 		grpc.StaticStreamWindowSize(WindowBytes),
 		grpc.StaticConnWindowSize(WindowBytes),
-		grpc.ConnectionTimeout(10 * time.Second),
+		grpc.ConnectionTimeout(HandshakeTimeout),
 		// Workers keep their grown stacks. A new goroutine for each call would grow its own every time.
 		// More of them cost more than they save: each collection shrinks the stacks of the idle ones.
 		grpc.NumStreamWorkers(uint32(16 * runtime.GOMAXPROCS(0))), //nolint:gosec // Small and positive.
