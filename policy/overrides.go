@@ -28,7 +28,7 @@ func (r *reader) overrides(node *yaml.Node) []override {
 	var all []override
 	lines := map[string]int{}
 	for i, item := range items {
-		path := fmt.Sprintf("overrides[%d]", i)
+		path, before := fmt.Sprintf("overrides[%d]", i), len(r.mistakes)
 		given := r.mapping(item, path, append(decisionNames(), "name", "selector"))
 		o := override{line: item.Line, name: r.overrideName(item, given["name"], path+".name")}
 		if first, taken := lines[o.name]; taken && o.name != "" {
@@ -36,6 +36,10 @@ func (r *reader) overrides(node *yaml.Node) []override {
 		}
 		lines[o.name] = o.line
 		o.selector, o.settings = r.selector(item, given["selector"], path+".selector"), r.layer(given, path)
+		if !slices.ContainsFunc(decisionNames(), func(name string) bool { return given[name] != nil }) && len(r.mistakes) == before {
+			// They have most likely slipped out to the top level, where they reach the whole fleet.
+			r.failf(item, path, "has no settings; indent them as far as its name and selector")
+		}
 		all = append(all, o)
 	}
 	return all

@@ -84,6 +84,7 @@ func fileSchema() *schema {
 	})
 	selector.Type, selector.MinKeys = selector.Type[:1], 1
 	override := closed(map[string]*schema{"name": of(setting.KindString), "selector": selector}, "name", "selector")
+	override.MinKeys = 3 // Those two, and a decision.
 	file := closed(map[string]*schema{
 		"apiVersion": {Enum: []string{apiVersion}},
 		"kind":       {Enum: []string{kind}},
@@ -120,14 +121,16 @@ func TestSchemaAgreesWithTheReader(t *testing.T) {
 	for text, valid := range map[string]bool{
 		defaults.String(): true,
 		testcases.Read(t, "internal/cli/testdata/v1/policy.yaml"): true,
-		header + "sidecar:":                             true,
-		"kind: Policy":                                  false,
-		header + "sidecar: {mode: native}":              false,
-		header + "sidecar: {minimumVersion: 1.30}":      false,
-		header + "sidecar: {probe: {periodSeconds: 0}}": false,
-		header + "node: {labels: {a: true}}":            false,
-		header + "release: {skew: 3}":                   false,
-		header + "overrides: [{name: a, selector: {}}]": false,
+		header + "sidecar:":                                                true,
+		"kind: Policy":                                                     false,
+		header + "sidecar: {mode: native}":                                 false,
+		header + "sidecar: {minimumVersion: 1.30}":                         false,
+		header + "sidecar: {probe: {periodSeconds: 0}}":                    false,
+		header + "node: {labels: {a: true}}":                               false,
+		header + "release: {skew: 3}":                                      false,
+		header + "overrides: [{name: a, selector: {}}]":                    false,
+		header + "overrides: [{name: a, selector: {matchLabels: {k: v}}}]": false,
+		header + "sidecar: {requests: {csi: {memory: 30m}}}":               false,
 	} {
 		asJSON, err := yaml.YAMLToJSON([]byte(text))
 		require.NoError(t, err)

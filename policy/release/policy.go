@@ -68,7 +68,7 @@ func formatDuration(d time.Duration) string {
 
 func (p Policy) validate() error {
 	if p.oldest > p.newest {
-		return fmt.Errorf("oldestVersion %s is above newestVersion %s, which would reject every pin", p.oldest, p.newest)
+		return fmt.Errorf("oldestVersion %s is above newestVersion %s, which would reject every pin; 4.23 counts as 5.0", p.oldest, p.newest)
 	}
 	return nil
 }

@@ -55,16 +55,16 @@ var settings = setting.Table[Policy]{
 	setting.New("probe.failureThreshold", setting.Integer(1, 3600), 30,
 		func(p *Policy) *int32 { return &p.probeFailureThreshold },
 		"How many times it may fail before the kubelet restarts the minter."),
-	setting.New("requests.controlPlane.cpu", quantityType, "10m",
+	setting.New("requests.controlPlane.cpu", cpuType, "10m",
 		func(p *Policy) *string { return &p.controlPlaneRequests.cpu },
 		"The CPU request of a new minter in the control-plane profile."),
-	setting.New("requests.controlPlane.memory", quantityType, "30Mi",
+	setting.New("requests.controlPlane.memory", memoryType, "30Mi",
 		func(p *Policy) *string { return &p.controlPlaneRequests.memory },
 		"The memory request of a new minter in the control-plane profile."),
-	setting.New("requests.csi.cpu", quantityType, "10m",
+	setting.New("requests.csi.cpu", cpuType, "10m",
 		func(p *Policy) *string { return &p.csiRequests.cpu },
 		"The CPU request of a new minter in the csi profile."),
-	setting.New("requests.csi.memory", quantityType, "10Mi",
+	setting.New("requests.csi.memory", memoryType, "10Mi",
 		func(p *Policy) *string { return &p.csiRequests.memory },
 		"The memory request of a new minter in the csi profile."),
 	setting.New("cloudPlatforms", setting.Choices(platform.Known...), []string{"AWS", "Azure", "GCP"},
@@ -80,7 +80,12 @@ var minimumVersionType = setting.Text(`^[0-9]{1,4}\.[0-9]{1,4}$`, "1.29", func(t
 	return version, nil
 }, kubeVersion.String)
 
-var quantityType = setting.Text(`^[0-9]{1,12}(\.[0-9]{1,3})?(m|k|[MGT]|[KMGT]i)?$`, "30Mi", func(text string) (string, error) {
-	quantity, err := resource.ParseQuantity(text)
-	return quantity.String(), err
-}, func(text string) string { return text })
+// Kubernetes would take a memory request of "30m" for 0.03 bytes.
+var cpuType, memoryType = quantityType("m", "10m"), quantityType("k|[MGT]|[KMGT]i", "30Mi")
+
+func quantityType(suffixes, example string) setting.Type[string] {
+	return setting.Text(`^[0-9]{1,12}(\.[0-9]{1,3})?(`+suffixes+`)?$`, example, func(text string) (string, error) {
+		quantity, err := resource.ParseQuantity(text)
+		return quantity.String(), err
+	}, func(text string) string { return text })
+}
