@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -40,6 +41,8 @@ type channelGraph struct {
 	payloads map[string]string // nil if it could not be read
 	until    time.Time
 }
+
+type graphNode struct{ Version, Payload string }
 
 // NewGraph takes the http or https URL of a Cincinnati endpoint, or the path of a
 // file that holds such an endpoint's reply. Nothing is read until a pin needs it.
@@ -104,15 +107,15 @@ func (g *Graph) read(ctx context.Context, channel string) (map[string]string, er
 	if err != nil {
 		return nil, err
 	}
-	var graph struct {
-		Nodes []struct{ Version, Payload string }
-	}
+	var graph struct{ Nodes []graphNode }
 	if data, err = yamldoc.Text(data); err == nil {
 		err = json.Unmarshal(data, &graph)
 	}
+	// An error page must not pass for a graph without the pin, which would reject it.
 	if err == nil && graph.Nodes == nil {
-		// An error page must not pass for a graph without the pin, which would reject it.
 		err = errors.New(`it has no "nodes"`)
+	} else if err == nil && len(graph.Nodes) > 0 && !slices.ContainsFunc(graph.Nodes, func(n graphNode) bool { return n.Version != "" }) {
+		err = errors.New(`none of its "nodes" has a "version"`)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("%s is not a release graph in JSON: %w", g.name, err)

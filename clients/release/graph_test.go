@@ -38,6 +38,7 @@ func TestTheGraphIsAskedPerChannelAndAnOutageIsNotAMissingPin(t *testing.T) {
 		{0, "a&b", "4.20.1", `{"nodes": []}`, "arch=multi&channel=a%26b&id=7", "GRAPH_OUTCOME_NOT_FOUND "},
 		{time.Minute, "", "4.20.1", "503", "arch=multi&channel=fast-4.20&id=7", "GRAPH_OUTCOME_UNAVAILABLE "},
 		{5 * time.Second, "", "4.20.1", `{"kind": "error"}`, "arch=multi&channel=fast-4.20&id=7", "GRAPH_OUTCOME_UNAVAILABLE "},
+		{5 * time.Second, "", "4.20.1", `{"nodes": [{"name": "a"}]}`, "arch=multi&channel=fast-4.20&id=7", "GRAPH_OUTCOME_UNAVAILABLE "},
 		{5 * time.Second, "", "4.20.1", "\ufeff" + twice, "arch=multi&channel=fast-4.20&id=7", "GRAPH_OUTCOME_FOUND first"},
 	} {
 		now = now.Add(step.after)
