@@ -2,6 +2,7 @@ package cli
 
 import (
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -91,6 +92,41 @@ func TestADocumentThatDoesNotParseIsNotTakenForAnAbsentObject(t *testing.T) {
 		assert.Equal(t, exitBadInput, o.status)
 		assert.Equal(t, want, o.decided(t), o.stderr)
 	}
+}
+
+func TestAnObjectThatDoesNotSayWhatItIsIsNotTakenForAnAbsentOne(t *testing.T) {
+	const inPlace = `metadata: {name: also, namespace: clusters-demo, annotations: {hypershift.openshift.io/nodePoolCurrentConfigVersion: ""}}
+spec: {selector: {matchLabels: {pool: workers}}}
+`
+	for want, set := range map[string]string{
+		"apiVersion: is missing": "kind: MachineSet\n" + inPlace,
+		"kind: is missing":       "apiVersion: cluster.x-k8s.io/v1beta2\n" + inPlace,
+		"is not UTF-8":           "# caf\xe9\napiVersion: cluster.x-k8s.io/v1beta2\nkind: MachineSet\n" + inPlace,
+	} {
+		o := planJSON(example(t, "node"), "-f", file(t, "set.yaml", set))
+		assert.Equal(t, exitBadInput, o.status, want)
+		assert.Contains(t, o.stderr, want)
+		assert.Equal(t, []string{"cedar WAIT MachineNotLinked"}, o.decided(t), want)
+	}
+	o := planJSON(join("apiVersion: apps/v1\nmetadata: {name: other}\n", example(t, "node")))
+	assert.Equal(t, exampleNodes, o.decided(t), "no kind of that group plays a part")
+}
+
+func TestASkippedFileOfAnotherProjectsMachineSetHidesNoAnswer(t *testing.T) {
+	folder := filepath.Dir(file(t, "set.yaml", "apiVersion: machine.openshift.io/v1beta1\nkind: MachineSet\nmetadata: [\n"))
+	o := planJSON(example(t, "node"), "-f", folder)
+	assert.Zero(t, o.status)
+	assert.Equal(t, exampleNodes, o.decided(t))
+}
+
+func TestPlanSaysWhenNodesLackTheirControlPlanesLabels(t *testing.T) {
+	o := planJSON(join("{apiVersion: hypershift.openshift.io/v1beta1, kind: HostedControlPlane, metadata: {name: a, namespace: clusters-demo, labels: {a: 1}}}\n", example(t, "node")))
+	assert.Equal(t, exitBadInput, o.status)
+	assert.Contains(t, o.stderr, "an override may be missed")
+}
+
+func TestPlanSaysToUnpackGzip(t *testing.T) {
+	assert.Contains(t, planJSON("\x1f\x8b\x08\x00").stderr, "is compressed with gzip")
 }
 
 func TestTheLogIsNeverAddedToAnotherKindOfFile(t *testing.T) {

@@ -65,3 +65,12 @@ func Jobs() []Job {
 		{Decision: "secret", Component: secret.HyperShiftOperator, Needs: []Need{{Management, &kinds.HostedCluster, false}}},
 	}
 }
+
+// Decisions names those that have a job.
+func Decisions() []string {
+	var names []string
+	for _, job := range Jobs() {
+		names = append(names, job.Decision)
+	}
+	return slices.Compact(names)
+}

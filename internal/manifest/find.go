@@ -68,9 +68,10 @@ func (f found) object() Object {
 // contents is what a document holds, with its lists flattened.
 type contents struct {
 	objects []found
-	// kindless are the sources of what has metadata like an object, but no kind.
+	// kindless are the sources of what has metadata like an object, but no apiVersion or kind.
 	kindless []string
 	errs     []error
+	lost     []Lost
 	// kubernetes says that there was an object or a list, though perhaps an empty or a bad one.
 	kubernetes bool
 }
@@ -99,6 +100,8 @@ func (c *contents) add(value any, f found) {
 		c.addList(f)
 	case f.kind != "" && (f.apiVersion != "" || hasMetadata):
 		c.addObject(f)
+	case hasMetadata && f.apiVersion != "":
+		c.refuse(f, "kind: is missing")
 	case hasMetadata:
 		c.kindless = append(c.kindless, f.source)
 	}
@@ -107,10 +110,15 @@ func (c *contents) add(value any, f found) {
 func (c *contents) addObject(f found) {
 	c.kubernetes = true
 	if version, err := schema.ParseGroupVersion(f.apiVersion); err != nil || version.Version == "" {
-		c.errs = append(c.errs, fmt.Errorf("%s: apiVersion: is missing or malformed; write it like v1 or apps/v1", f.object().Where()))
+		c.refuse(f, "apiVersion: is missing or malformed; write it like v1 or apps/v1")
 		return
 	}
 	c.objects = append(c.objects, f)
+}
+
+func (c *contents) refuse(f found, why string) {
+	c.kubernetes = true
+	c.errs, c.lost = append(c.errs, fmt.Errorf("%s: %s", f.object().Where(), why)), append(c.lost, f.lost())
 }
 
 func (c *contents) addList(list found) {

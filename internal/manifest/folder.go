@@ -86,10 +86,12 @@ var (
 	groupMention = regexp.MustCompile(`\bapiVersion["']?\s*:\s*["']?(?:([\w.-]+)\\?/)?`)
 )
 
+// searchable drops the zero bytes, without which even damaged UTF-16 can be searched.
+func searchable(data []byte) []byte { return bytes.ReplaceAll(data, []byte{0}, nil) }
+
 // mayHold guesses from the text of a file that does not parse whether a wanted object is lost with it.
 func mayHold(data []byte, wanted func(schema.GroupKind) bool) bool {
-	// Without its zero bytes, even damaged UTF-16 can be searched.
-	text := bytes.ReplaceAll(data, []byte{0}, nil)
+	text := searchable(data)
 	groups, kinds := mentions(groupMention, text), mentions(kindMention, text)
 	const mostPairs = 1 << 20
 	if len(kinds) == 0 || len(groups)*len(kinds) > mostPairs {

@@ -26,7 +26,7 @@ type Result struct {
 	Objects []Object
 	// Problems are the reasons why Objects may lack something that the user meant to give.
 	Problems []Problem
-	// Lost has an entry for each document that does not parse.
+	// Lost has an entry for each document that does not parse, or does not say what it is.
 	Lost []Lost
 	// Notes tell what was passed over as none of our business.
 	Notes []string
@@ -72,9 +72,7 @@ func (l *loading) namedFile(path string) {
 		return
 	}
 	file := l.file(path, data)
-	for _, err := range file.broken {
-		l.problem(err, nil)
-	}
+	l.lose(file)
 	switch {
 	case file.documents == 0:
 		l.note("%s: is empty", sourceName(path))
@@ -89,32 +87,42 @@ func (l *loading) folderFile(path string) {
 		l.problem(err, nil)
 		return
 	}
-	broken := l.file(path, data).broken
-	if len(broken) > 0 && !mayHold(data, l.Wanted) {
-		l.note("skipped a file that does not parse and names no kind that is needed: %v", broken[0])
+	file := l.file(path, data)
+	if len(file.broken) > 0 && !mayHold(data, l.Wanted) {
+		l.note("skipped a file that does not parse and names no kind that is needed: %v", file.broken[0])
 		return
 	}
-	for _, err := range broken {
+	l.lose(file)
+}
+
+func (l *loading) lose(file fileSummary) {
+	for _, err := range file.broken {
 		l.problem(err, nil)
 	}
+	l.result.Lost = append(l.result.Lost, file.lost...)
 }
 
 type fileSummary struct {
 	documents  int
 	kubernetes bool
 	broken     []error
+	lost       []Lost
 }
 
 func (l *loading) file(path string, data []byte) fileSummary {
 	var summary fileSummary
-	text := sync.OnceValue(func() []byte { text, _ := yamldoc.Text(data); return text })
+	text := sync.OnceValues(func() ([]byte, error) { return yamldoc.Text(data) })
 	for doc := range yamldoc.Parse(data) {
 		summary.documents++
 		source := documentSource(path, doc)
 		value, err := documentValue(doc)
 		if err != nil {
 			summary.broken = append(summary.broken, fmt.Errorf("%s: %w", source, err))
-			l.result.Lost = append(l.result.Lost, guessLost(text()[doc.Start:doc.End]))
+			if whole, err := text(); err == nil {
+				summary.lost = append(summary.lost, guessLost(whole[doc.Start:doc.End]))
+			} else {
+				summary.lost = append(summary.lost, guessLost(searchable(data)))
+			}
 			continue
 		}
 		contents := contentsOf(value, source)
@@ -128,6 +136,7 @@ func (l *loading) take(c contents) {
 	for _, err := range c.errs {
 		l.problem(err, nil)
 	}
+	l.result.Lost = append(l.result.Lost, c.lost...)
 	if len(c.kindless) > 0 {
 		l.note("%s: skipped, since it has no kind", listPlaces(c.kindless))
 	}

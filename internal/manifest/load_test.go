@@ -113,9 +113,9 @@ func TestLoadNamesWhatItReads(t *testing.T) {
 func TestBadInputIsOneProblemThatQuotesNoValue(t *testing.T) {
 	const secret = "apiVersion: v1\nkind: Secret\n"
 	for name, tc := range map[string]struct{ text, want string }{
-		"a number for a name":         {secret + "metadata: {name: 4242}", ", document 1 (Secret): metadata.name: is a number, not a string; quote it"},
-		"a boolean for a namespace":   {secret + "metadata: {name: a, namespace: no}", ", document 1 (Secret a): metadata.namespace: is a boolean, not a string; quote it"},
-		"a number for a label":        {secret + "metadata: {name: a, labels: {v: 1.30}}", `, document 1 (Secret a): metadata.labels["v"]: is a number, not a string; quote it`},
+		"a number for a name":         {secret + "metadata: {name: 4242}", ", document 1 (Secret): metadata.name: is a number, not a string; write it in quotes"},
+		"a boolean for a namespace":   {secret + "metadata: {name: a, namespace: no}", ", document 1 (Secret a): metadata.namespace: is a boolean, not a string; write it in quotes"},
+		"a number for a label":        {secret + "metadata: {name: a, labels: {v: 1.30}}", `, document 1 (Secret a): metadata.labels["v"]: is a number, not a string; write it in quotes`},
 		"a list for annotations":      {secret + "metadata: {name: a, annotations: [x]}", ", document 1 (Secret a): metadata.annotations: is a list; write it as a mapping of keys to values"},
 		"a string for metadata":       {secret + "metadata: hunter2", ", document 1 (Secret): metadata: is a string; write it as a mapping of keys to values"},
 		"no apiVersion":               {"kind: Shoot\nmetadata: {name: a}", ", document 1 (Shoot a): apiVersion: is missing or malformed; write it like v1 or apps/v1"},

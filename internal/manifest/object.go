@@ -90,7 +90,7 @@ func checkString(field string, value any) error {
 	case string, nil:
 		return nil
 	default:
-		return fmt.Errorf("%s: is %s, not a string; quote it", field, typeName(value))
+		return fmt.Errorf("%s: is %s, not a string; write it in quotes", field, typeName(value))
 	}
 }
 

@@ -60,6 +60,8 @@ func (r *run) nodes(ctx context.Context) error {
 	facts := node.Facts{Namespace: namespace, Nodes: nodes, Machines: r.in.inNamespace(kinds.Machine, namespace), MachineSets: r.in.inNamespace(kinds.MachineSet, namespace)}
 	if controlPlanes := r.in.inNamespace(kinds.HostedControlPlane, namespace); len(controlPlanes) == 1 {
 		facts.ControlPlane = controlPlanes[0]
+	} else if len(nodes) > 0 && (len(controlPlanes) > 1 || r.in.isBroken(kinds.HostedControlPlane, client.ObjectKey{Namespace: namespace})) {
+		r.notef("the Nodes are decided without the labels of their HostedControlPlane, which could not be used, so an override may be missed")
 	}
 	switch {
 	case len(nodes) > 0 && len(facts.Machines) == 0:

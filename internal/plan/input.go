@@ -10,20 +10,25 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/operator-verdict/verdict/internal/fleet"
 	"github.com/operator-verdict/verdict/internal/kinds"
 	"github.com/operator-verdict/verdict/internal/manifest"
 	"github.com/operator-verdict/verdict/internal/object"
 )
 
-var wanted = []kinds.Kind{
-	kinds.Node, kinds.Machine, kinds.MachineSet, kinds.NodeClass, kinds.NodeClaim,
-	kinds.HostedControlPlane, kinds.HostedCluster, kinds.Secret, kinds.Shoot, kinds.Worker,
-}
+// wanted has the Secrets too, which a job gets by name and does not list.
+var wanted = func() map[schema.GroupKind]bool {
+	all := map[schema.GroupKind]bool{kinds.Secret.GroupKind: true}
+	for _, job := range fleet.Jobs() {
+		for _, need := range slices.Concat(job.Needs, job.Wants) {
+			all[need.Kind.GroupKind] = true
+		}
+	}
+	return all
+}()
 
 // Wants says whether a kind plays a part in any decision.
-func Wants(kind schema.GroupKind) bool {
-	return slices.ContainsFunc(wanted, func(k kinds.Kind) bool { return k.GroupKind == kind })
-}
+func Wants(kind schema.GroupKind) bool { return wanted[kind] }
 
 // Input is the objects to decide about. Its zero value is empty.
 type Input struct {
@@ -97,7 +102,7 @@ func (in *Input) isBroken(kind kinds.Kind, name client.ObjectKey) bool {
 
 // isLost says whether such an object may be in a document that does not parse.
 func (in *Input) isLost(kind kinds.Kind, name string) bool {
-	return slices.ContainsFunc(in.lost, func(l manifest.Lost) bool { return l.MayBe(kind.Kind, name) })
+	return slices.ContainsFunc(in.lost, func(l manifest.Lost) bool { return l.MayBe(kind.GroupKind, name) })
 }
 
 // namespaces counts broken objects too: they still show that a second cluster is there.

@@ -4,12 +4,10 @@ import (
 	"context"
 
 	"google.golang.org/grpc"
-
-	verdictv1 "github.com/operator-verdict/verdict/gen/verdict/v1"
-
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/operator-verdict/verdict/clients/secret"
+	verdictv1 "github.com/operator-verdict/verdict/gen/verdict/v1"
 	"github.com/operator-verdict/verdict/internal/fault"
 	"github.com/operator-verdict/verdict/internal/kinds"
 	"github.com/operator-verdict/verdict/internal/object"

@@ -28,6 +28,9 @@ func (p Plan) WriteText(w io.Writer, explain bool) error {
 		d := row.Decision
 		table = append(table, [4]string{report.SubjectOf(d).String(), contract.ActionName(d.GetAction()), d.GetReason(), plain.Text(d.GetMessage())})
 	}
+	if len(rows) == 0 {
+		table = nil
+	}
 	var widths [3]int
 	for _, cells := range table {
 		for i := range widths {
@@ -37,9 +40,6 @@ func (p Plan) WriteText(w io.Writer, explain bool) error {
 
 	out := bufio.NewWriter(w)
 	for i, cells := range table {
-		if len(rows) == 0 {
-			break
-		}
 		fmt.Fprintf(out, "%-*s  %-*s  %-*s  %s\n", widths[0], cells[0], widths[1], cells[1], widths[2], cells[2], cells[3])
 		if i > 0 {
 			for _, line := range rows[i-1].details() {

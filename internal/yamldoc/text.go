@@ -38,6 +38,8 @@ func transcode(data []byte) ([]byte, error) {
 	switch first, second := data[0], data[1]; {
 	case bytes.HasPrefix(data, []byte("\xFF\xFE\x00\x00")), bytes.HasPrefix(data, []byte("\x00\x00\xFE\xFF")):
 		return nil, errors.New("is UTF-32 text; save it as UTF-8")
+	case first == 0x1F && second == 0x8B:
+		return nil, errors.New("is compressed with gzip; unpack it first")
 	case first == 0xFF && second == 0xFE, first != 0 && second == 0:
 		return fromUTF16(data, binary.LittleEndian)
 	case first == 0xFE && second == 0xFF, first == 0 && second != 0:
