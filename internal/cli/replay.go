@@ -4,6 +4,7 @@ import (
 	"io"
 	"math"
 	"os"
+	"path/filepath"
 	"slices"
 	"time"
 
@@ -58,6 +59,8 @@ func (c *replayCommand) run(cmd *cobra.Command, more []string) error {
 		sizes[i] = math.MaxInt64
 		if info, err := os.Stat(name); err == nil && info.Mode().IsRegular() {
 			sizes[i] = info.Size()
+		} else if err == nil && info.IsDir() {
+			return badInputf("%s is a folder; name the logs in it, as in -f %s", name, filepath.Join(name, "*.jsonl"))
 		}
 	}
 	for i, name := range names {
@@ -67,6 +70,9 @@ func (c *replayCommand) run(cmd *cobra.Command, more []string) error {
 	}
 
 	result := replayer.Report()
+	if result.Calls+result.BadLines == 0 {
+		sayf(cmd, "the log has no calls, so nothing was tested")
+	}
 	if c.output == "json" {
 		err = report.WriteJSON(cmd.OutOrStdout(), result)
 	} else {

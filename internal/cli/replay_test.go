@@ -93,3 +93,7 @@ func TestAReplayAgainstTheServerThatWritesTheLogReadsOnlyWhatWasThere(t *testing
 	assert.Zero(t, o.status, o.stderr)
 	assert.Contains(t, o.stdout, "720 calls replayed, 0 would")
 }
+
+func TestAReplayOfNothingSaysSo(t *testing.T) {
+	assert.Contains(t, run("", "replay", "-f", "-").stderr, "the log has no calls")
+}

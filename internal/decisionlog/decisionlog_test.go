@@ -64,7 +64,7 @@ func TestALogIsReadAsPeopleHaveIt(t *testing.T) {
 		"two gzip streams":         {zipped(line) + zipped(line+line), []string{"ok", "ok", "ok"}},
 		"a torn last line":         {line + line[:40], []string{"ok", torn}},
 		"zeros after a crash":      {line + line[:40] + "\x00\x00", []string{"ok", torn}},
-		"gzip that was cut short":  {strings.TrimSuffix(zipped(line), zipped(line)[len(zipped(line))-4:]), []string{"ok", torn}},
+		"gzip that was cut short":  {strings.TrimSuffix(zipped(line), zipped(line)[len(zipped(line))-4:]), []string{"ok", "2: the gzip data ends early, so any further lines are missing; the last line is cut short"}},
 		"a cut line in the middle": {line[:40] + "\n" + line, []string{"1: is not a line of a decision log: unexpected end of JSON input", "ok"}},
 		"a later format":           {`{"version":2,"time":7}`, []string{"1: has format version 2, and this build reads version 1; use a newer build"}},
 		"another program's log":    {`{"msg":"serving"}`, []string{"1: is not a line of a decision log: it has no version or no request"}},

@@ -49,12 +49,13 @@ func Read(r io.Reader) iter.Seq[Line] {
 }
 
 func interpret(line []byte, readErr error, rest *bufio.Reader) (Line, bool) {
-	truncated := errors.Is(readErr, io.ErrUnexpectedEOF) // Of a gzip stream.
-	if readErr != nil && !truncated && !errors.Is(readErr, io.EOF) {
+	switch line = bytes.TrimSpace(line); {
+	case errors.Is(readErr, io.ErrUnexpectedEOF):
+		return Line{Err: fmt.Errorf("the gzip data ends early, so any further lines are missing; %w", ErrTorn)}, true
+	case readErr != nil && !errors.Is(readErr, io.EOF):
 		return Line{Err: readErr}, true
-	}
-	if line = bytes.TrimSpace(line); len(line) == 0 {
-		return Line{Err: ErrTorn}, truncated
+	case len(line) == 0:
+		return Line{}, false
 	}
 	entry, err := decode(line)
 	if err != nil && isCutShort(line) {
