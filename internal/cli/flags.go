@@ -59,6 +59,15 @@ func (s *scopeFlags) add(flags *pflag.FlagSet, kubeconfigUsage string) {
 	flags.StringVar(&s.graph, "release-graph", "", "the `file or URL` of the release graph, for pinned node classes")
 }
 
+// check leaves out --seed, for which the empty name is one.
+func (s *scopeFlags) check(cmd *cobra.Command) error {
+	names := []string{"kubeconfig", "control-plane-namespace", "release-graph"}
+	for _, role := range fleet.Roles {
+		names = append(names, string(role)+"-kubeconfig")
+	}
+	return refuseEmpty(cmd, names...)
+}
+
 func (s *scopeFlags) seedName(cmd *cobra.Command) *string {
 	if !cmd.Flags().Changed("seed") {
 		return nil

@@ -40,7 +40,6 @@ If any workload is refused, it prints only the error: the exit status is 1 where
 the minter would break the pod, and 2 for bad input.`,
 		Example: `  verdict inject -f examples/sidecar.yaml --kube-version 1.33 --platform AWS \
       --image registry.example/cpo:4.22 --service-account kube-system/ledger --token cloud`,
-		Args: cobra.NoArgs,
 		RunE: c.run,
 	}
 	f := cmd.Flags()
@@ -55,9 +54,9 @@ the minter would break the pod, and 2 for bad input.`,
 	return cmd
 }
 
-func (c *injectCommand) run(cmd *cobra.Command, _ []string) error {
-	if len(c.files) > 1 {
-		return badInputf("inject takes one -f; join files with a line of --- between them")
+func (c *injectCommand) run(cmd *cobra.Command, more []string) error {
+	if len(c.files)+len(more) > 1 {
+		return badInputf("inject takes one file; join files with a line of --- between them")
 	}
 	facts, err := c.minter.facts()
 	if err != nil {

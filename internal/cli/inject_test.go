@@ -72,6 +72,9 @@ func TestInjectPrintsNothingButTheErrorWhenItRefuses(t *testing.T) {
 		`--kube-version: "banana" is not a version`:                   {exitBadInput, "", []string{"--kube-version", "banana"}},
 		"--issuer-url: is required":                                   {exitBadInput, "", []string{"--token", "both"}},
 		`--service-account: "sa" is not NAMESPACE/NAME`:               {exitBadInput, "", []string{"--service-account", "sa"}},
+		"--kubelet-version is empty":                                  {exitBadInput, "", []string{"--kubelet-version", " "}},
+		"inject takes one file":                                       {exitBadInput, "", []string{"other.yaml"}},
+		"document 2 (clusters-demo/ledger): kind: is missing":         {exitBadInput, example(t, "sidecar", "kind: Deployment\n", ""), nil},
 		"standard input, document 2":                                  {exitBadInput, "a: [\n", nil},
 	} {
 		o := inject(join(good, c.input), c.args...)
@@ -85,4 +88,11 @@ func TestOverridesSelectByTheWorkloadsLabelsAndTheCallers(t *testing.T) {
 	canary := []string{"--policy", testcases.Path("examples/policy/canary.yaml")}
 	assert.NotContains(t, inject(example(t, "sidecar"), canary...).stdout, "initContainers")
 	assert.Contains(t, inject(example(t, "sidecar"), append(canary, "--label", "stage=live")...).stdout, "initContainers")
+}
+
+func TestEveryKubeletOfAListCounts(t *testing.T) {
+	for _, list := range []string{"v1.33.1,v1.27.3", "v1.33.1 v1.27.3", "v1.33.1\nv1.27.3\n"} {
+		o := inject(example(t, "sidecar"), "--kubelet-version", list, "--explain")
+		assert.Contains(t, o.stderr, "KubeletTooOld: a kubelet at 1.27", list)
+	}
 }

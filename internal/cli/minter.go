@@ -20,7 +20,7 @@ type minterFlags struct {
 func (m *minterFlags) add(f *pflag.FlagSet) {
 	g := &m.given
 	f.StringVar(&g.Versions.Server, "kube-version", "", "the API server's `version`, such as v1.30.4")
-	f.StringArrayVar(&g.Versions.Kubelets, "kubelet-version", nil, "the `version` of a kubelet that may run the pod; repeatable")
+	f.StringArrayVar(&g.Versions.Kubelets, "kubelet-version", nil, "the `version` of a kubelet that may run the pod, or several with commas or spaces between; repeatable")
 	choiceFlag(f, &m.gate, "sidecar-gate", "", "", "the SidecarContainers feature gate, if known", "on", "off")
 	choiceFlag(f, &g.Platform, "platform", "", "", "the hosted cluster's platform", platform.Known...)
 	f.StringVar(&g.Image, "image", "", "the minter's `image`")
@@ -36,6 +36,15 @@ func (m *minterFlags) add(f *pflag.FlagSet) {
 
 func (m *minterFlags) facts() (sidecar.Facts, error) {
 	facts := m.given
+	// The rule ignores what follows a minor, so it would read a list as its first item.
+	facts.Versions.Kubelets = nil
+	for _, list := range m.given.Versions.Kubelets {
+		versions := strings.Fields(strings.ReplaceAll(list, ",", " "))
+		if len(versions) == 0 {
+			return facts, badInputf("--kubelet-version is empty")
+		}
+		facts.Versions.Kubelets = append(facts.Versions.Kubelets, versions...)
+	}
 	namespace, name, _ := strings.Cut(m.serviceAccount, "/")
 	if namespace == "" || name == "" || strings.Contains(name, "/") {
 		return facts, badInputf("--service-account: %q is not NAMESPACE/NAME", m.serviceAccount)

@@ -1,8 +1,10 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/go-logr/logr"
@@ -49,7 +51,7 @@ undoing a write, it backs off and says so.`,
 		},
 	}
 	f, o := cmd.Flags(), &c.operator
-	f.StringSliceVar(&o.Apply, "apply", nil, "the `decisions` to write: release, node, shoot, secret")
+	f.StringSliceVar(&o.Apply, "apply", nil, "the `decisions` to write: "+strings.Join(fleet.Decisions(), ", "))
 	f.StringSliceVar(&o.Only, "only", nil, "run only these `decisions`, instead of all whose APIs are present")
 	choiceFlag(f, (*string)(&o.Component), "secret-component", "", "", "speak for this operator only in secret", string(secret.ControlPlaneOperator), string(secret.HyperShiftOperator))
 	f.DurationVar(&o.Resync, "resync", 3*time.Minute, "how often a quiet object is asked about again, plus up to half")
@@ -66,7 +68,7 @@ undoing a write, it backs off and says so.`,
 
 func (c *operateCommand) run(ctx context.Context, cmd *cobra.Command) (err error) {
 	o := c.operator
-	if err := checkDecisions(o.Apply, o.Only); err != nil {
+	if err := cmp.Or(c.scope.check(cmd), checkDecisions(o.Apply, o.Only)); err != nil {
 		return err
 	}
 	o.Logger = logr.FromSlogHandler(c.daemon.logger.Handler())
@@ -86,12 +88,8 @@ func (c *operateCommand) run(ctx context.Context, cmd *cobra.Command) (err error
 }
 
 func checkDecisions(apply, only []string) error {
-	var known []string
-	for _, job := range fleet.Jobs() {
-		known = append(known, job.Decision)
-	}
 	for _, name := range slices.Concat(apply, only) {
-		if err := oneOf(name, slices.Compact(slices.Clone(known))); err != nil {
+		if err := oneOf(name, fleet.Decisions()); err != nil {
 			return badInputf("--apply and --only: %w", err)
 		}
 		if len(only) > 0 && !slices.Contains(only, name) {

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"time"
 
@@ -47,7 +48,7 @@ A bad object is reported, the others are still decided, and the exit status is 2
 }
 
 func (c *planCommand) run(cmd *cobra.Command, more []string) error {
-	if err := c.checkSource(more); err != nil {
+	if err := cmp.Or(c.scope.check(cmd), refuseEmpty(cmd, "decision-log"), c.checkSource(more)); err != nil {
 		return err
 	}
 	graph, err := c.scope.releaseGraph()

@@ -38,8 +38,8 @@ func checkPolicy(cmd *cobra.Command, args []string) error {
 	name, load := args[0], policy.Load
 	if name == "-" {
 		name, load = "standard input", func(name string) (*policy.Policy, error) {
-			const pastTheLimit = 2 << 20
-			data, err := yamldoc.Read(cmd.InOrStdin(), pastTheLimit)
+			const asForAFile = 1 << 20
+			data, err := yamldoc.Read(cmd.InOrStdin(), asForAFile)
 			if err != nil {
 				return nil, fmt.Errorf("%s: %w", name, err)
 			}
