@@ -118,8 +118,10 @@ func (o Operator) reconciler(j job, roles map[fleet.Role]cluster.Cluster, watchO
 			r.SeedName, r.OnlyWithoutSeed = *o.Seed, *o.Seed == ""
 		}
 		return r
-	default:
+	case "secret":
 		return secret.Reconciler{Conn: o.Conn, Management: management, Component: j.Component, Namespace: j.namespace, WatchOnly: watchOnly, Resync: o.Resync}
+	default:
+		panic("the job " + j.Decision + " has no reconciler")
 	}
 }
 
