@@ -35,13 +35,14 @@ func (c *reconciler) pass(ctx context.Context, key client.ObjectKey) (loop.Targe
 	return regarding, steps, err
 }
 
-// intent tells a write that was undone from one of other labels, which the message
-// does not name, and from one to a new Node of the same name.
+// intent tells a write that was undone from one under a newer policy, and from one to a
+// new Node of the same name. Not by the revision: replicas that disagree under one
+// serial take turns, and that must count as a fight.
 func intent(change clients.Change) string {
 	if change.After == nil {
 		return ""
 	}
-	return fmt.Sprintln(change.After.GetUID(), change.Policy.GetRevision(), change.Policy.GetOverrides(), change.Decision.GetMessage())
+	return fmt.Sprintln(change.After.GetUID(), change.Policy.GetSerial(), change.Decision.GetMessage())
 }
 
 // read gathers the objects of one key through the indexes, whatever the size of the cluster.

@@ -1,13 +1,16 @@
 package scenarios
 
 import (
+	"context"
 	"fmt"
 	"math"
+	"sync/atomic"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"google.golang.org/grpc"
 )
 
 // A reconciler backs off from a fourth write that is like the three before it.
@@ -24,6 +27,30 @@ func TestOneLabelAfterAnotherFromThePolicyIsNoFight(t *testing.T) {
 		i.labelled.await(field{"metadata", "labels", "example.com/mirror"}, fmt.Sprint("m", n))
 	}
 	assert.Empty(t, s.events("VerdictBackingOff"))
+}
+
+// inTurn sends each call to the next of its connections.
+type inTurn struct {
+	grpc.ClientConnInterface
+	all   []grpc.ClientConnInterface
+	calls atomic.Int64
+}
+
+func (c *inTurn) Invoke(ctx context.Context, method string, args, reply any, opts ...grpc.CallOption) error {
+	return c.all[int(c.calls.Add(1))%len(c.all)].Invoke(ctx, method, args, reply, opts...)
+}
+
+func TestReplicasThatDisagreeUnderOneSerialAreAFight(t *testing.T) {
+	t.Parallel()
+	s := newScenario(t)
+	nodeIncident(s).happen()
+	replicas := &inTurn{}
+	for _, mirror := range []string{"near", "far"} {
+		replicas.all = append(replicas.all, s.connect("--policy", s.writePolicy("", "node: {labels: {example.com/mirror: "+mirror+"}}")))
+	}
+	s.runConfigOperator(replicas, 50*time.Millisecond)
+	s.awaitEvent("VerdictBackingOff")
+	assert.LessOrEqual(t, len(s.writes()), 3)
 }
 
 func TestOneNodeAfterAnotherOfTheSameNameIsNoFight(t *testing.T) {
