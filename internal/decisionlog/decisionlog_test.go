@@ -129,6 +129,27 @@ func TestEveryLineThatAFullDiskRefusesIsCounted(t *testing.T) {
 	assert.EqualValues(t, 100, dropped.Load())
 }
 
+func TestLargeAndSmallCallsKeepTheirOrder(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "decisions.jsonl")
+	sink, err := decisionlog.Open(path, 1, 1)
+	require.NoError(t, err)
+	w := decisionlog.NewWriter(sink, func(_ int, cause error) { t.Error(cause) })
+	sizes := []int{1, 200 << 10, 2, 40 << 10, 3}
+	for _, size := range sizes {
+		w.Record(entry(strings.Repeat("x", size)))
+	}
+	require.NoError(t, w.Close(t.Context()))
+
+	text, err := os.ReadFile(path)
+	require.NoError(t, err)
+	var logged []int
+	for l := range decisionlog.Read(bytes.NewReader(text)) {
+		require.NoError(t, l.Err)
+		logged = append(logged, len(l.Entry.Request.(*verdictv1.DecideShootRequest).GetShoot().GetName()))
+	}
+	assert.Equal(t, sizes, logged)
+}
+
 func TestALineThatCannotBeEncodedCostsOnlyItself(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "decisions.jsonl")
 	sink, err := decisionlog.Open(path, 1, 1)

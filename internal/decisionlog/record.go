@@ -18,6 +18,8 @@ type record struct {
 	method               *contract.Method
 	request, response    []byte
 	failure              *failure // in place of the response
+	// line, if it is made already, stands for all the rest.
+	line []byte
 }
 
 type failure struct {
@@ -44,7 +46,7 @@ func (e *Entry) record() (r record, err error) {
 // size is about the memory that it holds.
 func (r *record) size() int {
 	const itself = 256
-	size := itself + len(r.caller) + len(r.request) + len(r.response)
+	size := itself + len(r.line) + len(r.caller) + len(r.request) + len(r.response)
 	if r.failure != nil {
 		size += len(r.failure.message)
 	}
@@ -52,6 +54,9 @@ func (r *record) size() int {
 }
 
 func (r *record) appendLine(b []byte) []byte {
+	if r.line != nil {
+		return append(b, r.line...)
+	}
 	b = append(b, lineStart+formatVersion+`,"time":"`...)
 	b = r.time.UTC().AppendFormat(b, time.RFC3339Nano)
 	b = wirejson.AppendString(append(b, `","id":`...), r.id)

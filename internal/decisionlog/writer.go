@@ -17,9 +17,11 @@ const (
 	gatherFor = 20 * time.Millisecond
 	// writeBytes is small enough for the lines to stay in the processor's cache until they are written.
 	writeBytes = 128 << 10
+	// A larger call makes its own line. Many such at once would outrun the one goroutine that makes the others.
+	ownLineAbove = 32 << 10
 )
 
-// Writer takes entries without ever waiting for the disk. It turns them into lines
+// Writer takes entries without ever waiting for the disk. It turns small ones into lines
 // later and many in a row, which is cheaper. It is safe for concurrent use.
 type Writer struct {
 	sink    io.WriteCloser
@@ -50,6 +52,9 @@ func NewWriter(sink io.WriteCloser, dropped func(lines int, cause error)) *Write
 // Record queues an entry, or drops it. It keeps the entry's wire bytes, which must not change.
 func (w *Writer) Record(entry *Entry) {
 	r, err := entry.record()
+	if err == nil && r.size() > ownLineAbove {
+		r = record{line: r.appendLine(nil)}
+	}
 	if err == nil {
 		err = w.queue(r)
 	}
