@@ -17,8 +17,9 @@ type limit struct {
 	swept  time.Time
 }
 
-// A sweep looks at every place, which must not make shedding dear.
-const sweepEvery, sweepWhileFullEvery = time.Second, time.Millisecond
+// A sweep looks at every place, which must not make shedding dear. So a full limit
+// waits between two for about a hundred times as long as one takes.
+const sweepEvery, waitPerPlace = time.Second, time.Microsecond
 
 // place is a call's context, with the place that it holds.
 type place struct {
@@ -40,7 +41,7 @@ func (p *place) Value(key any) any {
 func (l *limit) take(ctx context.Context, now time.Time) (context.Context, bool) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if since := now.Sub(l.swept); since >= sweepEvery || since >= sweepWhileFullEvery && len(l.places) == l.most {
+	if since := now.Sub(l.swept); since >= sweepEvery || len(l.places) == l.most && since >= time.Duration(l.most)*waitPerPlace {
 		l.sweep()
 		l.swept = now
 	}

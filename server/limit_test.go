@@ -30,7 +30,7 @@ func TestALimitRefusesExactlyWhileItsPlacesAreInUse(t *testing.T) {
 		}
 		t.Repeat(map[string]func(*rapid.T){
 			"a call arrives": func(t *rapid.T) {
-				now = now.Add(sweepWhileFullEvery)
+				now = now.Add(time.Duration(l.most) * time.Microsecond)
 				ctx, cancel := context.WithCancel(context.Background())
 				ctx, taken := l.take(ctx, now)
 				inUse := len(slices.DeleteFunc(slices.Clone(calls), func(c *call) bool { return !c.inUse }))
