@@ -89,7 +89,7 @@ func answer(engine *policy.Engine, asked []contract.Request) ([]contract.Respons
 func (b *bench) startAll(ctx context.Context, asked []contract.Request, answers []contract.Response) (targets []*target, err error) {
 	add := func(t *target, failure error) {
 		if failure == nil {
-			targets = append(targets, t)
+			t.call, targets = continuing(t.call), append(targets, t)
 			_, failure = saturate(ctx, t.call, callers, b.duration)
 		}
 		err = errors.Join(err, failure)

@@ -18,6 +18,13 @@ const callers = 32
 // caller makes the nth call of a load. An error ends the load.
 type caller func(ctx context.Context, n int) error
 
+// continuing makes each load go on where the last one ended. A short turn would
+// otherwise ask only the first few of the requests.
+func continuing(call caller) caller {
+	var made atomic.Int64
+	return func(ctx context.Context, _ int) error { return call(ctx, int(made.Add(1))) }
+}
+
 // saturate has each of several callers make one call after another, at least once
 // and until the time is up. It returns how many they made.
 func saturate(ctx context.Context, call caller, concurrent int, d time.Duration) (int, error) {

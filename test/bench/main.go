@@ -104,8 +104,12 @@ func (b *bench) measure(ctx context.Context, chosen []string) (err error) {
 	if runtime.GOOS != "linux" {
 		return errors.New("it needs Linux, for the CPU time and memory in /proc")
 	}
+	earlier := b.results.Setup.Rounds
 	if b.results.Setup, err = b.describeSetup(ctx); err != nil {
 		return err
+	}
+	if rounds := &b.results.Setup.Rounds; earlier != "" && earlier != *rounds {
+		*rounds = fmt.Sprintf("%s; then for %s, %s", earlier, strings.Join(chosen, " and "), *rounds)
 	}
 	if b.folder, err = os.MkdirTemp("", "verdict-bench-"); err != nil {
 		return err

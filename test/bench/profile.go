@@ -24,7 +24,7 @@ var stages = []stage{
 	{"Rule", regexp.MustCompile(`verdict/policy\.\(\*Engine\)`)},
 	{"Protobuf", regexp.MustCompile(`protobuf/proto\.|internal/decode\.`)},
 	{"Admission", regexp.MustCompile(`verdict/server\.(admission\.admit|release)`)},
-	{"Metrics, recovery", regexp.MustCompile(`go-grpc-middleware|verdict/server\.\(\*Server\)\.describe`)},
+	{"Metrics, recovery, the rest of the handler", regexp.MustCompile(`go-grpc-middleware|verdict/server\.\(\*Server\)\.describe`)},
 	{"gRPC, kernel, scheduler", regexp.MustCompile(``)},
 }
 

@@ -70,6 +70,7 @@ type growth struct {
 // crowd is one replica with many connections, each of them nearly idle.
 type crowd struct {
 	Errors           int     `json:"errors"`
+	ConnectSeconds   float64 `json:"connect_seconds"`
 	BaseMiB          float64 `json:"base_mib"`
 	KiBPerConnection float64 `json:"kib_per_connection"`
 	CPUMicros        float64 `json:"cpu_us"`

@@ -82,7 +82,8 @@ func (b *bench) connections(ctx context.Context) error {
 		}
 		return nil
 	}
-	if err := b.connect(ctx, conns, t.address, call); err != nil {
+	connecting, err := b.connect(ctx, conns, t.address, call)
+	if err != nil {
 		return err
 	}
 
@@ -96,18 +97,21 @@ func (b *bench) connections(ctx context.Context) error {
 	if err := errors.Join(err, loadErr, peakErr, t.checkNoDrops()); err != nil {
 		return err
 	}
-	b.results.Connections = &crowd{Errors: int(failed.Load()), BaseMiB: base, KiBPerConnection: (peak - base) * 1024 / crowdSize, CPUMicros: cpu}
+	b.results.Connections = &crowd{
+		Errors: int(failed.Load()), ConnectSeconds: connecting.Seconds(), BaseMiB: base, KiBPerConnection: (peak - base) * 1024 / crowdSize, CPUMicros: cpu,
+	}
 	return nil
 }
 
-// connect dials all the connections at once, as after a replica's restart, and makes the first call of each.
-func (b *bench) connect(ctx context.Context, conns []*clients.Conn, address string, call caller) error {
+// connect dials all the connections at once, as after a replica's restart, and times the first call of each.
+func (b *bench) connect(ctx context.Context, conns []*clients.Conn, address string, call caller) (time.Duration, error) {
 	token := func(i int) string { return fmt.Sprint("token-", i) }
 	for i := range conns {
 		if err := b.issuer.writeToken(token(i), fmt.Sprint("clusters-", i)); err != nil {
-			return err
+			return 0, err
 		}
 	}
+	began := time.Now()
 	var group errgroup.Group
 	for i := range conns {
 		group.Go(func() (err error) {
@@ -118,7 +122,8 @@ func (b *bench) connect(ctx context.Context, conns []*clients.Conn, address stri
 			return call(ctx, i)
 		})
 	}
-	return group.Wait()
+	err := group.Wait()
+	return time.Since(began), err
 }
 
 func closeAll(conns []*clients.Conn) {

@@ -12,7 +12,7 @@ const (
 	connectionsPerCluster = 3
 	clustersPerManagement = 500
 	fleetClusters         = 100_000
-	replicasPerManagement = 2
+	replicasPerManagement = 3 // as the chart has
 )
 
 var objectsPerCluster = map[string]float64{"sidecar": 10, "release": 3, "node": 30, "shoot": 1, "secret": 5}

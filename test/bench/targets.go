@@ -60,7 +60,7 @@ func (s *scorecard) scale(r *results) {
 		s.atMost(12, "`plan`, 50,000 nodes against 5,000: peak memory", g.Large.PeakMiB, g.Small.PeakMiB, "MiB")
 	}
 	if c := r.Connections; c != nil {
-		s.row(whole(crowdSize)+" connections to one replica", fmt.Sprintf("%d errors, %.0f KiB each", c.Errors, c.KiBPerConnection), "", "no error", c.Errors == 0)
+		s.row(whole(crowdSize)+" connections to one replica", fmt.Sprintf("%d errors, %.0f KiB each, all answered after %.1f s", c.Errors, c.KiBPerConnection, c.ConnectSeconds), "", "no error", c.Errors == 0)
 	}
 	if c := r.Replay; c != nil {
 		s.row("`replay` of "+whole(replayLines)+" lines", fmt.Sprintf("%.0f MiB at peak, %.0f s", c.PeakMiB, c.Seconds), "", "< 100 MiB", c.PeakMiB < 100)
