@@ -42,6 +42,7 @@ func Parse(name string, data []byte) (*Policy, error) {
 	r.constant(root, top, "kind", kind)
 	serial, base, overrides := r.serial(top["serial"]), r.layer(top, ""), r.overrides(top["overrides"])
 	if len(r.mistakes) == 0 {
+		r.checkSlip(top)
 		r.checkTogether(top, base, overrides)
 	}
 	if err := r.err(); err != nil {

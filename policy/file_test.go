@@ -41,7 +41,7 @@ func TestAMistakeNamesItsLineItsKeyAndTheFix(t *testing.T) {
 		"---\nkind: Policy":                         `line 4: a second document starts here`,
 		"overrides:\n  - name: a":                   `line 4: overrides[0].selector: is missing or empty`,
 		"overrides:\n  - {name: a, selector: {}}":   `line 4: overrides[0].selector: is missing or empty`,
-		override + "sidecar: {mode: container}":     `line 4: overrides[0]: has no settings; indent them`,
+		override + "sidecar: {mode: container}":     `line 4: overrides[0]: has no settings, and those for sidecar below it are for everyone; indent them`,
 		"sidecar: {requests: {csi: {memory: 30m}}}": `line 3: sidecar.requests.csi.memory: "30m" is not valid; write it like "30Mi"`,
 		override + override[11:]:                    `line 6: overrides[1].name: "a" is also the name of the override at line 4`,
 		override + "    node: {labels: {}}":         `line 4: overrides[0].node: labels is empty`,

@@ -28,7 +28,7 @@ func (r *reader) overrides(node *yaml.Node) []override {
 	var all []override
 	lines := map[string]int{}
 	for i, item := range items {
-		path, before := fmt.Sprintf("overrides[%d]", i), len(r.mistakes)
+		path := fmt.Sprintf("overrides[%d]", i)
 		given := r.mapping(item, path, append(decisionNames(), "name", "selector"))
 		o := override{line: item.Line, name: r.overrideName(item, given["name"], path+".name")}
 		if first, taken := lines[o.name]; taken && o.name != "" {
@@ -36,13 +36,28 @@ func (r *reader) overrides(node *yaml.Node) []override {
 		}
 		lines[o.name] = o.line
 		o.selector, o.settings = r.selector(item, given["selector"], path+".selector"), r.layer(given, path)
-		if !slices.ContainsFunc(decisionNames(), func(name string) bool { return given[name] != nil }) && len(r.mistakes) == before {
-			// They have most likely slipped out to the top level, where they reach the whole fleet.
-			r.failf(item, path, "has no settings; indent them as far as its name and selector")
-		}
 		all = append(all, o)
 	}
 	return all
+}
+
+// checkSlip finds settings that have slipped out of the last override to the top level,
+// where they would reach the whole fleet. Out of an earlier one, the YAML would not parse.
+func (r *reader) checkSlip(top fields) {
+	items := r.sequence(top["overrides"], "overrides")
+	if len(items) == 0 {
+		return
+	}
+	last := items[len(items)-1]
+	if slices.ContainsFunc(decisionNames(), func(name string) bool { return child(last, name) != nil }) {
+		return
+	}
+	for _, name := range decisionNames() {
+		if settings := top[name]; !absent(settings) && settings.Line > last.Line {
+			r.failf(last, fmt.Sprintf("overrides[%d]", len(items)-1),
+				"has no settings, and those for %s below it are for everyone; indent them as far as its selector, or give it `%[1]s: {}`", name)
+		}
+	}
 }
 
 func (r *reader) overrideName(parent, node *yaml.Node, path string) string {

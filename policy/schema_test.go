@@ -84,7 +84,6 @@ func fileSchema() *schema {
 	})
 	selector.Type, selector.MinKeys = selector.Type[:1], 1
 	override := closed(map[string]*schema{"name": of(setting.KindString), "selector": selector}, "name", "selector")
-	override.MinKeys = 3 // Those two, and a decision.
 	file := closed(map[string]*schema{
 		"apiVersion": {Enum: []string{apiVersion}},
 		"kind":       {Enum: []string{kind}},
@@ -129,7 +128,7 @@ func TestSchemaAgreesWithTheReader(t *testing.T) {
 		header + "node: {labels: {a: true}}":                               false,
 		header + "release: {skew: 3}":                                      false,
 		header + "overrides: [{name: a, selector: {}}]":                    false,
-		header + "overrides: [{name: a, selector: {matchLabels: {k: v}}}]": false,
+		header + "overrides: [{name: a, selector: {matchLabels: {k: v}}}]": true,
 		header + "sidecar: {requests: {csi: {memory: 30m}}}":               false,
 	} {
 		asJSON, err := yaml.YAMLToJSON([]byte(text))
