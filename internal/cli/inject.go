@@ -16,7 +16,6 @@ import (
 	"github.com/operator-verdict/verdict/internal/kinds"
 	"github.com/operator-verdict/verdict/internal/manifest"
 	"github.com/operator-verdict/verdict/internal/object"
-	"github.com/operator-verdict/verdict/internal/plain"
 	"github.com/operator-verdict/verdict/internal/report"
 )
 
@@ -79,13 +78,13 @@ func (c *injectCommand) run(cmd *cobra.Command, more []string) error {
 		return err
 	}
 
-	encode, out := file.YAML, cmd.OutOrStdout()
+	encode := file.YAML
 	if c.output == "json" {
-		encode, out = file.JSON, plain.JSON(out)
+		encode = file.JSON
 	}
 	text, err := encode()
 	if err == nil {
-		_, err = out.Write(text)
+		_, err = cmd.OutOrStdout().Write(text)
 	}
 	return err
 }

@@ -3,10 +3,10 @@ package manifest
 import (
 	"bytes"
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"io"
 
+	"github.com/operator-verdict/verdict/internal/plain"
 	"github.com/operator-verdict/verdict/internal/yamldoc"
 )
 
@@ -84,10 +84,7 @@ func (f *File) JSON() ([]byte, error) {
 		root = items[0]
 	}
 	var out bytes.Buffer
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", "  ")
-	if err := encoder.Encode(root); err != nil {
+	if err := plain.NewJSONEncoder(&out, "").Encode(root); err != nil {
 		return nil, fmt.Errorf("writing JSON: %w", err)
 	}
 	return out.Bytes(), nil

@@ -4,6 +4,7 @@ package plain
 
 import (
 	"bytes"
+	"encoding/json"
 	"fmt"
 	"io"
 	"strconv"
@@ -34,6 +35,17 @@ func Text(text string) string {
 // JSON returns a writer for encoded JSON that also escapes what JSON allows and a
 // terminal obeys, such as U+009B. Each Write must hold whole characters.
 func JSON(w io.Writer) io.Writer { return jsonWriter{w} }
+
+// Indent is one level of the JSON that the commands print.
+const Indent = "  "
+
+// NewJSONEncoder writes indented JSON through JSON. Each line but a value's first starts with prefix.
+func NewJSONEncoder(w io.Writer, prefix string) *json.Encoder {
+	encoder := json.NewEncoder(JSON(w))
+	encoder.SetIndent(prefix, Indent)
+	encoder.SetEscapeHTML(false)
+	return encoder
+}
 
 type jsonWriter struct{ io.Writer }
 

@@ -3,22 +3,21 @@ package report
 import (
 	"bufio"
 	"bytes"
-	"encoding/json"
 	"io"
 
 	"github.com/operator-verdict/verdict/internal/plain"
 )
 
-const indent = "  "
+const indent = plain.Indent
 
 // WriteJSON writes a value indented, and safe for a terminal.
-func WriteJSON[T any](w io.Writer, value T) error { return newEncoder(w, "").Encode(value) }
+func WriteJSON[T any](w io.Writer, value T) error { return plain.NewJSONEncoder(w, "").Encode(value) }
 
 // WriteJSONList writes a list as WriteJSON would under a key at the top, and holds the
 // form of only one item at a time. The caller's Flush reports a failure to write.
 func WriteJSONList[T, Form any](out *bufio.Writer, items []T, form func(T) (Form, error)) error {
 	var item bytes.Buffer
-	encoder, before := newEncoder(&item, indent+indent), "["
+	encoder, before := plain.NewJSONEncoder(&item, indent+indent), "["
 	for _, next := range items {
 		item.Reset()
 		item.WriteString(before + "\n" + indent + indent)
@@ -38,11 +37,4 @@ func WriteJSONList[T, Form any](out *bufio.Writer, items []T, form func(T) (Form
 	}
 	_, _ = out.WriteString(end)
 	return nil
-}
-
-func newEncoder(w io.Writer, prefix string) *json.Encoder {
-	encoder := json.NewEncoder(plain.JSON(w))
-	encoder.SetIndent(prefix, indent)
-	encoder.SetEscapeHTML(false)
-	return encoder
 }
