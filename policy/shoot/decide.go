@@ -7,6 +7,7 @@ import (
 	"time"
 
 	verdictv1 "github.com/operator-verdict/verdict/gen/verdict/v1"
+	"github.com/operator-verdict/verdict/internal/contract"
 	"github.com/operator-verdict/verdict/policy/internal/rule"
 )
 
@@ -43,8 +44,9 @@ func (p Policy) Decide(request *verdictv1.DecideShootRequest) (*verdictv1.Decide
 	shoot := request.GetShoot()
 	a := &answer{Decision: outOfScope(request, t)}
 	if a.GetDecision() == nil {
-		pools, err := readPools(shoot, request.GetWorker().GetPoolHashes().GetHashes(), t)
-		if err != nil {
+		var v contract.Violations
+		pools := readPools(shoot, request.GetWorker().GetPoolHashes().GetHashes(), &v, t)
+		if err := v.Err(); err != nil {
 			return nil, err
 		}
 		p.decide(shoot, pools, a, t)

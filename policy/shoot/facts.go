@@ -53,11 +53,7 @@ func validate(request *verdictv1.DecideShootRequest) error {
 		}
 	}
 	if v.Err() != nil && len(shoot.GetPools()) <= maxPools {
-		for i, pool := range shoot.GetPools() {
-			if inPlace(pool) {
-				readKubernetes(shoot, i, &v) // The error then names every bad field.
-			}
-		}
+		readPools(shoot, nil, &v, nil) // The error then names every bad field.
 	}
 	return v.Err()
 }
@@ -77,14 +73,13 @@ func (p inPlacePools) outdatedManual(name string) bool { return slices.Contains(
 
 // readPools checks every in-place pool. A hash costs more than all the rest of the
 // rule, so it computes only those that the answer depends on, or that a trace shows.
-func readPools(shoot *verdictv1.Shoot, reached map[string]string, t *rule.Trace) (inPlacePools, error) {
-	var v contract.Violations
+func readPools(shoot *verdictv1.Shoot, reached map[string]string, v *contract.Violations, t *rule.Trace) inPlacePools {
 	var pools inPlacePools
 	for i, pool := range shoot.GetPools() {
 		if !inPlace(pool) {
 			continue
 		}
-		k := readKubernetes(shoot, i, &v)
+		k := readKubernetes(shoot, i, v)
 		matters := shoot.GetOperation() == operationForce || slices.Contains(shoot.GetPendingManualPools(), pool.GetName())
 		if (matters || t != nil) && outdated(pool, hashParts(shoot, pool, k), reached[pool.GetName()], t) {
 			pools.anyOutdated = true
@@ -93,7 +88,7 @@ func readPools(shoot *verdictv1.Shoot, reached map[string]string, t *rule.Trace)
 			}
 		}
 	}
-	return pools, v.Err()
+	return pools
 }
 
 func outdated(pool *verdictv1.WorkerPool, parts []string, reached string, t *rule.Trace) bool {
