@@ -8,7 +8,7 @@ import (
 
 // limit hands out a fixed number of places. A call that reaches a decision's handler
 // gives its own back. Any other's is swept up once its context has ended: to be told
-// of that, through context.AfterFunc, would cost each call as much as a rule does.
+// of that, through context.AfterFunc, would cost each call several allocations.
 type limit struct {
 	most int
 
@@ -18,7 +18,7 @@ type limit struct {
 }
 
 // A sweep looks at every place, which must not make shedding dear. So a full limit
-// waits between two for about a hundred times as long as one takes.
+// waits between two, the longer the more places it has.
 const sweepEvery, waitPerPlace = time.Second, time.Microsecond
 
 // place is a call's context, with the place that it holds.

@@ -24,7 +24,7 @@ type jsonDecision struct {
 }
 
 // WriteJSON writes every decision, and each object that would change, whole. It goes
-// item by item: a fleet's plan, held at once, would double the memory.
+// item by item, so that a fleet's plan is never in memory as JSON all at once.
 func (p Plan) WriteJSON(w io.Writer) error {
 	out := bufio.NewWriter(w)
 	_, _ = out.WriteString("{\n  \"decisions\": ") // Flush reports a failure.

@@ -4,7 +4,7 @@ package wire
 import "google.golang.org/protobuf/encoding/protowire"
 
 // Value is one occurrence of a field. With another word it would no longer be kept
-// in registers, and walking would take twice as long.
+// in registers, which slows every walk.
 type Value struct {
 	Number protowire.Number
 	Kind   protowire.Type

@@ -116,7 +116,7 @@ func appendTime(out []byte, l *wire.Layout, encoded []byte) []byte {
 	seconds, nanos := int64(first.Varint()), int64(int32(second.Varint()))
 	out = append(out, '"')
 	if l.Name == "google.protobuf.Timestamp" {
-		out = time.Unix(seconds, 0).UTC().AppendFormat(out, time.RFC3339) // Any other layout is several times slower.
+		out = time.Unix(seconds, 0).UTC().AppendFormat(out, time.RFC3339) // Package time has a fast path for this layout.
 		return append(appendFraction(out[:len(out)-len("Z")], nanos), 'Z', '"')
 	}
 	if seconds < 0 || nanos < 0 {

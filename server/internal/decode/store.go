@@ -16,7 +16,7 @@ import (
 type store func(to unsafe.Pointer, v wire.Value, rest []byte) bool
 
 // storeFor chooses by the field's Go type, so that each store's pointer is to what it
-// takes it for. Going through package reflect instead would cost twice as much.
+// takes it for. Going through package reflect instead is slower.
 func storeFor(field protoreflect.FieldDescriptor, t reflect.Type) (store, protowire.Type) {
 	switch kind := field.Kind(); {
 	case t == reflect.TypeFor[string]():
