@@ -9,6 +9,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/operator-verdict/verdict/internal/textfile"
 	"github.com/operator-verdict/verdict/internal/yamldoc"
 	"github.com/operator-verdict/verdict/policy/internal/setting"
 )
@@ -22,7 +23,7 @@ const (
 
 // Load reads a policy file.
 func Load(path string) (*Policy, error) {
-	data, err := yamldoc.ReadFile(path, maxFileBytes)
+	data, err := textfile.ReadFile(path, maxFileBytes)
 	if err != nil {
 		return nil, err
 	}

@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/operator-verdict/verdict/internal/yamldoc"
+	"github.com/operator-verdict/verdict/internal/textfile"
 	"github.com/operator-verdict/verdict/policy"
 )
 
@@ -39,7 +39,7 @@ func checkPolicy(cmd *cobra.Command, args []string) error {
 	if name == "-" {
 		name, load = "standard input", func(name string) (*policy.Policy, error) {
 			const asForAFile = 1 << 20
-			data, err := yamldoc.Read(cmd.InOrStdin(), asForAFile)
+			data, err := textfile.Read(cmd.InOrStdin(), asForAFile)
 			if err != nil {
 				return nil, fmt.Errorf("%s: %w", name, err)
 			}

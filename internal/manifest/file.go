@@ -7,6 +7,7 @@ import (
 	"io"
 
 	"github.com/operator-verdict/verdict/internal/plain"
+	"github.com/operator-verdict/verdict/internal/textfile"
 	"github.com/operator-verdict/verdict/internal/yamldoc"
 )
 
@@ -29,7 +30,7 @@ func Open(path string, stdin io.Reader) (*File, error) {
 	if err != nil {
 		return nil, err
 	}
-	text, err := yamldoc.Text(data)
+	text, err := textfile.Text(data)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", sourceName(path), err)
 	}

@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/operator-verdict/verdict/internal/textfile"
 	"github.com/operator-verdict/verdict/internal/yamldoc"
 )
 
@@ -20,7 +21,7 @@ const stdinPath = "-"
 
 func read(path string, stdin io.Reader) ([]byte, error) {
 	if path != stdinPath {
-		data, err := yamldoc.ReadFile(path, MaxFileSize)
+		data, err := textfile.ReadFile(path, MaxFileSize)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", sourceName(path), errors.Unwrap(err))
 		}
@@ -29,7 +30,7 @@ func read(path string, stdin io.Reader) ([]byte, error) {
 	if stdin == nil {
 		return nil, errors.New("standard input: is not available; name a file")
 	}
-	data, err := yamldoc.Read(stdin, MaxFileSize)
+	data, err := textfile.Read(stdin, MaxFileSize)
 	if err != nil {
 		return nil, fmt.Errorf("standard input: %w", err)
 	}

@@ -7,6 +7,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/operator-verdict/verdict/internal/textfile"
 	"github.com/operator-verdict/verdict/internal/yamldoc"
 )
 
@@ -111,7 +112,7 @@ type fileSummary struct {
 
 func (l *loading) file(path string, data []byte) fileSummary {
 	var summary fileSummary
-	text := sync.OnceValues(func() ([]byte, error) { return yamldoc.Text(data) })
+	text := sync.OnceValues(func() ([]byte, error) { return textfile.Text(data) })
 	for doc := range yamldoc.Parse(data) {
 		summary.documents++
 		source := documentSource(path, doc)

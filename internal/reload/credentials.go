@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/operator-verdict/verdict/internal/yamldoc"
+	"github.com/operator-verdict/verdict/internal/textfile"
 )
 
 // KeyPair follows a certificate and its key. While only one of the two has been
@@ -102,7 +102,7 @@ func certificates(file string, content []byte) ([]*x509.Certificate, error) {
 
 // asText undoes a byte order mark or UTF-16. What is not text is left for the parser to refuse.
 func asText(content []byte) []byte {
-	if text, err := yamldoc.Text(content); err == nil {
+	if text, err := textfile.Text(content); err == nil {
 		return text
 	}
 	return content

@@ -12,7 +12,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/operator-verdict/verdict/internal/yamldoc"
+	"github.com/operator-verdict/verdict/internal/textfile"
 )
 
 // Interval is how often files are read. A change takes effect within two of them.
@@ -97,7 +97,7 @@ func (v *Value[T]) act() {
 func (v *Value[T]) read() snapshot {
 	var s snapshot
 	for _, path := range v.paths {
-		content, err := yamldoc.ReadFile(path, maxFileBytes)
+		content, err := textfile.ReadFile(path, maxFileBytes)
 		if err != nil {
 			return snapshot{err: err}
 		}

@@ -9,6 +9,8 @@ import (
 	"iter"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/operator-verdict/verdict/internal/textfile"
 )
 
 const (
@@ -32,7 +34,7 @@ type Document struct {
 
 	// Written is Root with its aliases and merge keys still in place.
 	Written *yaml.Node
-	// Start and End bound the document, without its separators, in what Text returns.
+	// Start and End bound the document, without its separators, in what textfile.Text returns.
 	Start, End int
 	// JSON says that the document is written as JSON.
 	JSON bool
@@ -42,7 +44,7 @@ type Document struct {
 // that are empty, null or only comments, and goes on after one that does not parse.
 func Parse(data []byte) iter.Seq[Document] {
 	return func(yield func(Document) bool) {
-		text, err := Text(data)
+		text, err := textfile.Text(data)
 		if err != nil {
 			yield(Document{Number: 1, Err: err})
 			return

@@ -1,4 +1,4 @@
-package yamldoc_test
+package textfile_test
 
 import (
 	"io/fs"
@@ -9,15 +9,15 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/operator-verdict/verdict/internal/yamldoc"
+	"github.com/operator-verdict/verdict/internal/textfile"
 )
 
 func TestReadTakesUpToTheLimit(t *testing.T) {
-	data, err := yamldoc.Read(strings.NewReader("abc"), 3)
+	data, err := textfile.Read(strings.NewReader("abc"), 3)
 	require.NoError(t, err)
 	assert.Equal(t, "abc", string(data))
 
-	_, err = yamldoc.Read(strings.NewReader("abcd"), 3)
+	_, err = textfile.Read(strings.NewReader("abcd"), 3)
 	assert.EqualError(t, err, "is larger than the limit of 3 bytes")
 }
 
@@ -25,11 +25,11 @@ func TestReadFileNamesTheFile(t *testing.T) {
 	t.Chdir(t.TempDir())
 	require.NoError(t, os.WriteFile("big.yaml", make([]byte, 1025), 0o600))
 
-	_, err := yamldoc.ReadFile("big.yaml", 1024)
+	_, err := textfile.ReadFile("big.yaml", 1024)
 	require.EqualError(t, err, "big.yaml: is larger than the limit of 1 KiB")
-	_, err = yamldoc.ReadFile(".", 1024)
+	_, err = textfile.ReadFile(".", 1024)
 	require.EqualError(t, err, ".: is a folder; name a file")
-	_, err = yamldoc.ReadFile("gone.yaml", 1024)
+	_, err = textfile.ReadFile("gone.yaml", 1024)
 	require.ErrorContains(t, err, "gone.yaml: ")
 	assert.ErrorIs(t, err, fs.ErrNotExist)
 }
@@ -48,7 +48,7 @@ func TestText(t *testing.T) {
 		"refuses UTF-32":              {data: "\xFF\xFE\x00\x00a\x00\x00\x00", err: "is UTF-32"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			got, err := yamldoc.Text([]byte(tc.data))
+			got, err := textfile.Text([]byte(tc.data))
 			if tc.err != "" {
 				assert.ErrorContains(t, err, tc.err)
 				return

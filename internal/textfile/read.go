@@ -1,4 +1,5 @@
-package yamldoc
+// Package textfile reads files of a bounded size, and turns the encodings that editors save into UTF-8.
+package textfile
 
 import (
 	"errors"
@@ -25,7 +26,8 @@ func Read(r io.Reader, limit int64) ([]byte, error) {
 // ReadFile is Read for a file or a named pipe. Its errors start with the path.
 func ReadFile(path string, limit int64) ([]byte, error) {
 	data, err := readFile(path, limit)
-	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+	var pathErr *fs.PathError
+	if errors.As(err, &pathErr) {
 		err = pathErr.Err // It would name the file a second time.
 	}
 	if err != nil {
@@ -53,10 +55,10 @@ func readFile(path string, limit int64) ([]byte, error) {
 }
 
 func tooLarge(limit int64) error {
-	return fmt.Errorf("is larger than the limit of %s", size(limit))
+	return fmt.Errorf("is larger than the limit of %s", formatSize(limit))
 }
 
-func size(bytes int64) string {
+func formatSize(bytes int64) string {
 	switch {
 	case bytes > 0 && bytes%(1<<20) == 0:
 		return fmt.Sprintf("%d MiB", bytes>>20)

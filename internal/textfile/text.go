@@ -1,9 +1,10 @@
-package yamldoc
+package textfile
 
 import (
 	"bytes"
 	"encoding/binary"
 	"errors"
+	"fmt"
 	"unicode/utf16"
 	"unicode/utf8"
 )
@@ -81,5 +82,5 @@ func checkUTF8(text []byte) error {
 		}
 		number++
 	}
-	return errorAt(number, "is not UTF-8 or UTF-16 text; save the file as UTF-8")
+	return fmt.Errorf("line %d: is not UTF-8 or UTF-16 text; save the file as UTF-8", number)
 }
