@@ -41,6 +41,10 @@ test-system: build kube $(addprefix $(TOOLS)/,grpcurl helm ko promtool) ## Run t
 	go -C test test $(RACE) -count=1 -p 1 -timeout 30m ./...
 	go -C test/typed test ./...
 
+.PHONY: test-upstream
+test-upstream: build kube ## Compare with Gardener's own controller, which is slow to build
+	go -C test/upstream test -count=1 -timeout 30m ./...
+
 .PHONY: kube
 kube: ## Fetch etcd and kube-apiserver into bin/kube
 	@sh scripts/kube.sh
@@ -62,6 +66,8 @@ lint: $(addprefix $(TOOLS)/,golangci-lint buf protoc-gen-go apidiff helm) ## Run
 	@for module in $(MODULES); do \
 		(set -x; cd $$module && go mod tidy -diff && go vet ./... && $(TOOLS)/golangci-lint run --config $(CURDIR)/.golangci.yaml ./...) || exit 1; \
 	done
+	@# Linting test/upstream would build Gardener, so only its format is checked.
+	unformatted=$$(gofmt -l test/upstream) && [ -z "$$unformatted" ] || { echo "run gofmt -w $$unformatted"; exit 1; }
 	$(TOOLS)/buf lint
 	$(TOOLS)/buf format --diff --exit-code
 	sh scripts/generate.sh check
@@ -85,6 +91,10 @@ baseline: $(addprefix $(TOOLS)/,buf apidiff) ## Add what is new in the contract 
 .PHONY: dist
 dist: ## Build the release archives, their checksums and the descriptor set into dist/
 	sh scripts/dist.sh
+
+.PHONY: client-module
+client-module: ## Write dist/client, a module with only the clients, for operators on older dependencies
+	sh scripts/client-module.sh
 
 .PHONY: image
 image: $(TOOLS)/ko ## Build the OCI image into dist/, without a container engine
