@@ -9,10 +9,10 @@ import (
 	"net"
 	"strings"
 
+	"github.com/go-logr/logr"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/credentials"
 	"google.golang.org/grpc/credentials/insecure"
-	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/operator-verdict/verdict/internal/reload"
 	"github.com/operator-verdict/verdict/internal/transport"
@@ -25,11 +25,17 @@ type rotatingCredentials struct {
 	serverName string
 	ca         *reload.Value[reload.Authorities]
 	pair       *reload.Value[tls.Certificate]
+	fixedPair  *tls.Certificate
 	token      *reload.Value[string]
+	logger     logr.Logger
 }
 
 func newCredentials(to target, o options) (c *rotatingCredentials, err error) {
-	c = &rotatingCredentials{serverName: cmp.Or(o.serverName, strings.TrimSuffix(to.host, "."))}
+	c = &rotatingCredentials{
+		serverName: cmp.Or(o.serverName, strings.TrimSuffix(to.host, ".")),
+		fixedPair:  o.pair,
+		logger:     o.logger,
+	}
 	switch {
 	case o.tls && o.insecure:
 		return nil, errors.New("an insecure connection cannot be combined with a CA, certificate or token: those need TLS")
@@ -64,18 +70,19 @@ func (c *rotatingCredentials) dialOptions() []grpc.DialOption {
 
 // poll reads the files again, and says whether the connections should be made anew.
 func (c *rotatingCredentials) poll() bool {
-	poll(c.token)
-	newCA, newPair := poll(c.ca), poll(c.pair)
+	poll(c.token, c.logger)
+	newCA := poll(c.ca, c.logger)
+	newPair := poll(c.pair, c.logger)
 	return newCA || newPair
 }
 
-func poll[T any](files *reload.Value[T]) bool {
+func poll[T any](files *reload.Value[T], logger logr.Logger) bool {
 	if files == nil {
 		return false
 	}
 	acted, err := files.Poll()
 	if err != nil {
-		log.Log.WithName("verdict").Error(err, "The new credentials are not valid, so the last good ones stay")
+		logger.Error(err, "The new credentials are not valid, so the last good ones stay")
 	}
 	return acted && err == nil
 }
@@ -89,6 +96,8 @@ func (c *rotatingCredentials) ClientHandshake(ctx context.Context, _ string, con
 	}
 	if c.pair != nil {
 		config.Certificates = []tls.Certificate{*c.pair.Get()}
+	} else if c.fixedPair != nil {
+		config.Certificates = []tls.Certificate{*c.fixedPair}
 	}
 	return credentials.NewTLS(config).ClientHandshake(ctx, c.serverName, conn)
 }

@@ -23,6 +23,7 @@ import (
 	"google.golang.org/grpc/metadata"
 	"google.golang.org/grpc/status"
 
+	"github.com/operator-verdict/verdict/clients/internal/logging"
 	"github.com/operator-verdict/verdict/clients/internal/metrics"
 	"github.com/operator-verdict/verdict/internal/contract"
 	"github.com/operator-verdict/verdict/internal/fault"
@@ -53,7 +54,7 @@ var _ grpc.ClientConnInterface = (*Conn)(nil)
 // is HOST:PORT, dns:///HOST:PORT or dns://DNS-SERVER/HOST:PORT. Any host but a
 // loopback one needs TLS or WithInsecure.
 func Dial(target string, opts ...Option) (*Conn, error) {
-	o := options{timeout: 2 * time.Second, serialMemory: 5 * time.Minute}
+	o := options{timeout: 2 * time.Second, serialMemory: 5 * time.Minute, logger: logging.From(context.Background())}
 	for _, opt := range opts {
 		opt(&o)
 	}
@@ -87,7 +88,7 @@ func Dial(target string, opts ...Option) (*Conn, error) {
 		grpc.WithDefaultCallOptions(
 			grpc.MaxCallSendMsgSize(contract.MaxRequestBytes), grpc.MaxCallRecvMsgSize(contract.MaxResponseBytes),
 			grpc.MaxRetryRPCBufferSize(2*contract.MaxRequestBytes)),
-		grpc.WithChainUnaryInterceptor(metrics.GRPC.UnaryClientInterceptor()),
+		grpc.WithChainUnaryInterceptor(metrics.CountCall),
 		grpc.WithStatsHandler(otelgrpc.NewClientHandler()),
 	)...)
 	if err != nil {
@@ -96,11 +97,11 @@ func Dial(target string, opts ...Option) (*Conn, error) {
 	conn.Connect()
 
 	c := &Conn{
-		name: "verdict at " + to.address(), grpc: conn, remote: contract.WithLabels(conn, o.labels),
+		name: "verdict at " + to.address(), grpc: conn, remote: contract.WithLabels(conn, o.callerLabels()),
 		timeout: o.timeout, policies: &policyMemory{span: o.serialMemory, now: time.Now},
 	}
 	if o.fallback != nil {
-		c.fallback = contract.WithLabels(o.fallback, o.labels)
+		c.fallback = contract.WithLabels(o.fallback, o.callerLabels())
 	}
 	return c, nil
 }

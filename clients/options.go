@@ -1,11 +1,15 @@
 package clients
 
 import (
+	"crypto/tls"
 	"errors"
+	"fmt"
 	"maps"
 	"time"
 
+	"github.com/go-logr/logr"
 	"google.golang.org/grpc"
+	"k8s.io/client-go/rest"
 )
 
 // An Option changes how Dial connects.
@@ -15,7 +19,9 @@ type options struct {
 	tls, insecure                        bool
 	caFile, certFile, keyFile, tokenFile string
 	serverName                           string
-	labels                               map[string]string
+	labels, operatorLabels               map[string]string
+	pair                                 *tls.Certificate
+	logger                               logr.Logger
 	timeout, serialMemory                time.Duration
 	fallback                             grpc.ClientConnInterface
 	err                                  error
@@ -39,6 +45,28 @@ func WithClientCertificate(certFile, keyFile string) Option {
 		o.tls, o.certFile, o.keyFile = true, o.required("WithClientCertificate", certFile), o.required("WithClientCertificate", keyFile)
 	}
 }
+
+// WithKubeconfigCertificate proves the caller with the client certificate that it uses
+// for an API server. One that the config holds as data is taken once, which suits a
+// process that restarts when its certificate rotates, as a gardenlet does.
+func WithKubeconfigCertificate(config *rest.Config) Option {
+	return func(o *options) {
+		o.tls = true
+		if len(config.CertData) == 0 && config.CertFile != "" {
+			WithClientCertificate(config.CertFile, config.KeyFile)(o)
+			return
+		}
+		pair, err := tls.X509KeyPair(config.CertData, config.KeyData)
+		if err != nil {
+			o.err = fmt.Errorf("the kubeconfig has no usable client certificate: %w", err)
+		}
+		o.pair = &pair
+	}
+}
+
+// WithLogger takes the connection's own log lines, which go to klog by default.
+// The lines about a decision go to the logger of the call's context, if it has one.
+func WithLogger(logger logr.Logger) Option { return func(o *options) { o.logger = logger } }
 
 // WithToken proves the caller with the projected service account token in a file,
 // which is read again when it changes. It implies TLS, even on loopback.
@@ -84,4 +112,12 @@ func (o *options) required(option, file string) string {
 		o.err = errors.New(option + " needs the name of a file")
 	}
 	return file
+}
+
+// callerLabels returns those of WithLabels and WithOperator together.
+func (o *options) callerLabels() map[string]string {
+	labels := map[string]string{}
+	maps.Copy(labels, o.labels)
+	maps.Copy(labels, o.operatorLabels)
+	return labels
 }

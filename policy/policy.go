@@ -28,7 +28,7 @@ import (
 
 // rulesVersion is part of every revision. Raise it with any change to an answer,
 // so that equal revisions keep meaning equal answers.
-const rulesVersion = 1
+const rulesVersion = 2
 
 var rules = []rule.Rule{
 	sidecar.Rule(),

@@ -12,6 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	verdictv1 "github.com/operator-verdict/verdict/gen/verdict/v1"
+	"github.com/operator-verdict/verdict/internal/contract"
 	"github.com/operator-verdict/verdict/internal/fault"
 	"github.com/operator-verdict/verdict/internal/object"
 )
@@ -21,13 +22,23 @@ type Facts struct {
 	// Namespace is the guest's control plane namespace. Machines and MachineSets of
 	// any other are ignored, since node names repeat across guests.
 	Namespace string
-	// ControlPlane is the guest's HostedControlPlane, for its labels. It may be nil.
+	// ControlPlane is the guest's HostedControlPlane, for its labels and its platform. It may be nil.
 	ControlPlane client.Object
 	Nodes        []client.Object
 	// Machines must include all that name one of the Nodes.
 	Machines []client.Object
 	// MachineSets must include all that may select one of the Machines.
 	MachineSets []client.Object
+}
+
+const labelsSyncedAnnotation = "hypershift.openshift.io/labelsSynced"
+
+type controlPlaneView struct {
+	Spec struct {
+		Platform struct {
+			Type string `json:"type"`
+		} `json:"platform"`
+	} `json:"spec"`
 }
 
 type machineView struct {
@@ -58,14 +69,21 @@ func Request(facts Facts) (*verdictv1.DecideNodeLabelsRequest, error) {
 	}
 	request := &verdictv1.DecideNodeLabelsRequest{ControlPlaneNamespace: facts.Namespace}
 	if !object.Absent(facts.ControlPlane) {
-		request.Labels = facts.ControlPlane.GetLabels()
+		controlPlane, err := object.Read[controlPlaneView](facts.ControlPlane)
+		if err != nil {
+			return nil, err
+		}
+		request.Labels = contract.RequestLabels(facts.ControlPlane.GetLabels())
+		request.Platform = controlPlane.Spec.Platform.Type
 	}
 	doubtful, setsErr := addSets(request, facts)
 	withheld, machinesErr := addMachines(request, facts, doubtful)
 	request.Machines = slices.DeleteFunc(request.Machines, func(m *verdictv1.Machine) bool { return withheld[m.GetNodeName()] })
 	for _, node := range facts.Nodes {
 		if !withheld[node.GetName()] {
-			request.Nodes = append(request.Nodes, &verdictv1.Node{Name: node.GetName(), Labels: node.GetLabels()})
+			_, synced := node.GetAnnotations()[labelsSyncedAnnotation]
+			request.Nodes = append(request.Nodes,
+				&verdictv1.Node{Name: node.GetName(), Labels: node.GetLabels(), LabelsSynced: synced})
 		}
 	}
 	return request, errors.Join(setsErr, machinesErr)

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/operator-verdict/verdict/clients"
@@ -28,11 +30,44 @@ func (c *reconciler) pass(ctx context.Context, key client.ObjectKey) (loop.Targe
 	steps := make([]loop.Step, len(changes))
 	for i, change := range changes {
 		steps[i] = loop.Step{Change: change, Cluster: c.Guest, Intent: intent(change)}
-		if change.Decision.GetSubject().GetKind() == "Machine" {
-			steps[i].Cluster = c.Management
+		if change.Decision.GetSubject().GetKind() != "Machine" {
+			continue
 		}
+		stored, versionErr := c.inStoredVersion(ctx, change)
+		if versionErr != nil {
+			return regarding, nil, versionErr
+		}
+		steps[i].Change = stored
+		steps[i].Cluster = c.Management
 	}
 	return regarding, steps, err
+}
+
+// inStoredVersion makes a change to a Machine's labels go through the version in which Machines
+// are stored. HyperShift may run no conversion webhook, and a write through another version
+// then erases the fields that only the stored one has.
+func (c *reconciler) inStoredVersion(ctx context.Context, change clients.Change) (clients.Change, error) {
+	if change.After == nil {
+		return change, nil
+	}
+	stored, err := c.machines.Stored(ctx, c.Management.GetConfig(), c.Management.GetHTTPClient())
+	if err != nil {
+		return change, err
+	}
+	change.Before = labelsOnly(change.Before, stored)
+	change.After = labelsOnly(change.After, stored)
+	return change, nil
+}
+
+func labelsOnly(o client.Object, kind schema.GroupVersionKind) client.Object {
+	u := &unstructured.Unstructured{}
+	u.SetGroupVersionKind(kind)
+	u.SetNamespace(o.GetNamespace())
+	u.SetName(o.GetName())
+	u.SetUID(o.GetUID())
+	u.SetResourceVersion(o.GetResourceVersion())
+	u.SetLabels(o.GetLabels())
+	return u
 }
 
 // intent tells a write that was undone from one under a newer policy, and from one to a
@@ -63,8 +98,8 @@ func (c *reconciler) read(ctx context.Context, key client.ObjectKey) (facts Fact
 		}
 		facts.MachineSets = append(facts.MachineSets, sets...)
 	}
-	if c.controlPlanes != nil {
-		controlPlanes, err := c.controlPlanes.List(ctx, c.Management.GetCache(), client.InNamespace(c.Namespace))
+	if served := c.controlPlanes.Load(); served != nil {
+		controlPlanes, err := served.List(ctx, c.Management.GetCache(), client.InNamespace(c.Namespace))
 		if err != nil || len(controlPlanes) == 0 {
 			return facts, err
 		}

@@ -23,7 +23,10 @@ func split(whole *verdictv1.DecideNodeLabelsRequest) []*verdictv1.DecideNodeLabe
 	var size int
 	next := func() *verdictv1.DecideNodeLabelsRequest {
 		if n := len(calls); n == 0 || size > bytesPerCall || len(calls[n-1].GetNodes())+len(calls[n-1].GetMachines()) >= objectsPerCall {
-			calls, size = append(calls, &verdictv1.DecideNodeLabelsRequest{Labels: whole.GetLabels(), ControlPlaneNamespace: whole.GetControlPlaneNamespace()}), 0
+			calls = append(calls, &verdictv1.DecideNodeLabelsRequest{
+				Labels: whole.GetLabels(), ControlPlaneNamespace: whole.GetControlPlaneNamespace(), Platform: whole.GetPlatform(),
+			})
+			size = 0
 		}
 		return calls[len(calls)-1]
 	}

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"google.golang.org/grpc"
-	"sigs.k8s.io/controller-runtime/pkg/client"
+	"google.golang.org/protobuf/types/known/durationpb"
 
 	"github.com/operator-verdict/verdict/clients"
 	"github.com/operator-verdict/verdict/clients/internal/ask"
@@ -21,13 +21,15 @@ type Answer struct {
 	clients.Change
 	// Release is the one to build user data and choose AMIs from. It is nil while the class has none.
 	Release *verdictv1.Release
-	// HoldNodeConfiguration says that Hold will keep an EC2NodeClass's user data and AMI terms.
+	// HoldNodeConfiguration says that Hold will keep all in an EC2NodeClass that would replace its nodes.
 	HoldNodeConfiguration bool
 	// NodeClaims has the answer for each NodeClaim of the class among the facts.
 	NodeClaims []*verdictv1.NodeClaimDecision
 
 	// intent is equal for two answers that write the same.
 	intent string
+	// holdLimit is how long Hold may keep a change back, or nil for the default.
+	holdLimit *durationpb.Duration
 }
 
 // Decide asks about a node class.
@@ -69,34 +71,16 @@ func Apply(facts Facts, request *verdictv1.DecideReleaseRequest, response *verdi
 	return Answer{
 		Change:                clients.Change{Decision: response.GetDecision(), Policy: response.GetPolicy(), Before: facts.NodeClass, After: after},
 		Release:               response.GetRelease(),
-		HoldNodeConfiguration: response.GetHoldNodeConfiguration(),
+		HoldNodeConfiguration: response.GetHoldNodeConfiguration() || predatesRequestedImage(response) && awaitsUpgrade(request),
+		holdLimit:             response.GetHoldLimit(),
 		NodeClaims:            response.GetNodeClaims(),
 		intent:                fmt.Sprint(response.GetRelease(), response.GetConditions(), view.Metadata.Generation),
 	}, err
 }
 
-// Hold copies the userData and amiSelectorTerms of the stored EC2NodeClass over
-// those of the one that the operator is about to write, if the answer says to hold
-// them and the stored one has both. It says whether they are held. Stored may be nil.
-func (a Answer) Hold(desired, stored client.Object) (bool, error) {
-	if !a.HoldNodeConfiguration || object.Absent(stored) {
-		return false, nil
-	}
-	fields, err := object.Copy(stored)
-	spec := object.At(fields, "spec")
-	if userData, _ := spec["userData"].(string); err != nil || userData == "" || len(object.Items(spec, "amiSelectorTerms")) == 0 {
-		return false, err
-	}
-	held, err := object.Edit(desired, func(class object.Fields) error {
-		for _, key := range []string{"userData", "amiSelectorTerms"} {
-			object.Make(class, "spec")[key] = spec[key]
-		}
-		return nil
-	})
-	if held != nil {
-		object.Overwrite(desired, held)
-	}
-	return err == nil, err
+// predatesRequestedImage is true of an answer from a service that reads only the control plane's status.
+func predatesRequestedImage(response *verdictv1.DecideReleaseResponse) bool {
+	return response.GetHoldLimit() == nil && !response.GetHoldExpired()
 }
 
 func setRelease(status object.Fields, release *verdictv1.Release) {

@@ -4,6 +4,7 @@ package release
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"google.golang.org/protobuf/types/known/durationpb"
@@ -11,6 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	verdictv1 "github.com/operator-verdict/verdict/gen/verdict/v1"
+	"github.com/operator-verdict/verdict/internal/contract"
 	"github.com/operator-verdict/verdict/internal/fault"
 	"github.com/operator-verdict/verdict/internal/object"
 )
@@ -66,18 +68,19 @@ func Request(ctx context.Context, facts Facts) (*verdictv1.DecideReleaseRequest,
 	if err != nil {
 		return nil, err
 	}
-	request.Labels = facts.ControlPlane.GetLabels()
+	request.Labels = contract.RequestLabels(facts.ControlPlane.GetLabels())
 	request.ControlPlane = &verdictv1.ControlPlane{
 		Namespace:             facts.ControlPlane.GetNamespace(),
 		VersionStatus:         plane.Status.VersionStatus.proto(),
 		ControlPlaneVersion:   plane.Status.ControlPlaneVersion.proto(),
-		UpgradeAge:            plane.Status.ControlPlaneVersion.upgradeAge(time.Now()),
+		UpgradeAge:            upgradeAge(time.Now(), plane.Status.ControlPlaneVersion, plane.Status.VersionStatus),
+		RequestedImage:        plane.Spec.ReleaseImage,
 		NetworkType:           plane.Spec.Networking.NetworkType,
 		Platform:              plane.Spec.Platform.Type,
 		SkipReleaseValidation: metav1.HasAnnotation(metav1.ObjectMeta{Annotations: facts.ControlPlane.GetAnnotations()}, skipValidationAnnotation),
 	}
 	if pin := class.Spec.Version; pin != "" {
-		request.Graph = facts.Graph.lookup(ctx, plane.Spec.Channel, pin)
+		request.Graph = facts.Graph.lookup(ctx, query{pin: pin, channel: plane.Spec.Channel, updateService: plane.Spec.UpdateService})
 	}
 	return request, nil
 }
@@ -104,18 +107,28 @@ func (s versionStatusView) proto() *verdictv1.VersionStatus {
 
 // upgradeAge counts from the first attempt since the last completed release. An
 // upgrade that is retargeted keeps its age, since the held token keeps its own.
-func (s versionStatusView) upgradeAge(now time.Time) *durationpb.Duration {
-	var started time.Time
+func upgradeAge(now time.Time, statuses ...versionStatusView) *durationpb.Duration {
+	var starts []time.Time
+	for _, status := range statuses {
+		starts = append(starts, status.attemptTimes()...)
+	}
+	if len(starts) == 0 {
+		return nil
+	}
+	first := slices.MinFunc(starts, time.Time.Compare)
+	return durationpb.New(max(0, now.Sub(first)).Truncate(time.Second))
+}
+
+// attemptTimes returns when each attempt since the last completed release started.
+func (s versionStatusView) attemptTimes() []time.Time {
+	var starts []time.Time
 	for _, entry := range s.History {
 		if entry.State == "Completed" {
 			break
 		}
-		if at := entry.StartedTime.Time; !at.IsZero() && (started.IsZero() || at.Before(started)) {
-			started = at
+		if !entry.StartedTime.IsZero() {
+			starts = append(starts, entry.StartedTime.Time)
 		}
 	}
-	if started.IsZero() {
-		return nil
-	}
-	return durationpb.New(max(0, now.Sub(started)).Truncate(time.Second))
+	return starts
 }

@@ -35,7 +35,7 @@ func TestTheGraphIsAskedPerChannelAndAnOutageIsNotAMissingPin(t *testing.T) {
 	}{
 		{0, "", "4.20.1", twice, "arch=multi&channel=fast-4.20&id=7", "GRAPH_OUTCOME_FOUND first"},
 		{9 * time.Minute, "fast-4.20", "4.20.2", "", "", "GRAPH_OUTCOME_NOT_FOUND "},
-		{0, "a&b", "4.20.1", `{"nodes": []}`, "arch=multi&channel=a%26b&id=7", "GRAPH_OUTCOME_NOT_FOUND "},
+		{0, "a&b", "4.20.1", `{"nodes": []}`, "arch=multi&channel=a%26b&id=7", "GRAPH_OUTCOME_EMPTY "},
 		{time.Minute, "", "4.20.1", "503", "arch=multi&channel=fast-4.20&id=7", "GRAPH_OUTCOME_UNAVAILABLE "},
 		{5 * time.Second, "", "4.20.1", `{"kind": "error"}`, "arch=multi&channel=fast-4.20&id=7", "GRAPH_OUTCOME_UNAVAILABLE "},
 		{5 * time.Second, "", "4.20.1", `{"nodes": [{"name": "a"}]}`, "arch=multi&channel=fast-4.20&id=7", "GRAPH_OUTCOME_UNAVAILABLE "},
@@ -45,13 +45,13 @@ func TestTheGraphIsAskedPerChannelAndAnOutageIsNotAMissingPin(t *testing.T) {
 		if step.reply != "" {
 			replies <- step.reply
 		}
-		found := graph.lookup(t.Context(), step.channel, step.pin)
+		found := graph.lookup(t.Context(), query{pin: step.pin, channel: step.channel})
 		assert.Equal(t, step.want, found.GetOutcome().String()+" "+found.GetPayload())
-		var query string
+		var got string
 		select {
-		case query = <-asked:
+		case got = <-asked:
 		default:
 		}
-		require.Equal(t, step.query, query)
+		require.Equal(t, step.query, got)
 	}
 }

@@ -8,7 +8,9 @@ import (
 	"google.golang.org/grpc"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/cluster"
+	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	"github.com/operator-verdict/verdict/clients/internal/loop"
 	verdictv1 "github.com/operator-verdict/verdict/gen/verdict/v1"
@@ -18,7 +20,7 @@ import (
 
 // Reconciler keeps the release and the conditions in the status of one guest
 // cluster's node classes. Its ForClass and ForNodeClaim also work without
-// SetupWithManager, for an operator that keeps its own loop.
+// SetupWithManager. Inside HyperShift's Karpenter operator, use Karpenter.
 type Reconciler struct {
 	Conn grpc.ClientConnInterface
 	// Management has the HostedControlPlane and Guest the node classes. Each is the
@@ -33,22 +35,34 @@ type Reconciler struct {
 	WatchOnly bool
 	// Resync is how often a quiet class is asked about again, plus up to half. The default is three minutes.
 	Resync time.Duration
+	// Options, if set, are the controller's, such as its number of workers.
+	Options *controller.Options
 }
 
-// SetupWithManager adds the controller with its watches.
+// SetupWithManager adds the controller with its watches. It waits for an API that is not served yet.
 func (r Reconciler) SetupWithManager(mgr manager.Manager) error {
+	if err := r.validate(); err != nil {
+		return err
+	}
+	l := &loop.Loop{
+		Decision: "release", WatchOnly: r.WatchOnly, Resync: r.Resync, Options: r.Options,
+		Pass: r.pass, Clusters: []cluster.Cluster{r.Guest},
+	}
+	return l.Start(mgr, r.sources)
+}
+
+func (r Reconciler) sources() ([]source.Source, error) {
 	classes, controlPlanes, err := r.kinds()
 	if err != nil {
-		return err
+		return nil, err
 	}
 	everyClass := func(ctx context.Context, _ client.Object) ([]client.ObjectKey, error) {
 		return loop.KeysOf(classes.List(ctx, r.Guest.GetCache()))
 	}
-	l := &loop.Loop{Decision: "release", WatchOnly: r.WatchOnly, Resync: r.Resync, Pass: r.pass}
-	return l.Start(mgr,
+	return []source.Source{
 		loop.Watch[classView](r.Guest, classes, "", loop.Itself),
 		loop.Watch[controlPlaneView](r.Management, controlPlanes, r.Namespace, everyClass),
-	)
+	}, nil
 }
 
 // ForClass answers for the node class of a name, from the clusters' caches, and writes nothing.
@@ -112,12 +126,21 @@ func (r Reconciler) read(ctx context.Context, class string) (Facts, error) {
 	return facts, err
 }
 
-func (r Reconciler) kinds() (classes, controlPlanes kinds.Served, err error) {
+func (r Reconciler) validate() error {
 	if r.Conn == nil || r.Management == nil || r.Guest == nil || r.Namespace == "" {
-		return classes, controlPlanes, errors.New("release.Reconciler needs Conn, Management, Guest and Namespace")
+		return errors.New("release.Reconciler needs Conn, Management, Guest and Namespace")
 	}
-	if classes, err = kinds.NodeClass.In(r.Guest.GetClient()); err == nil {
-		controlPlanes, err = kinds.HostedControlPlane.In(r.Management.GetClient())
+	return nil
+}
+
+func (r Reconciler) kinds() (classes, controlPlanes kinds.Served, err error) {
+	if err := r.validate(); err != nil {
+		return classes, controlPlanes, err
 	}
+	classes, err = kinds.NodeClass.In(r.Guest.GetClient())
+	if err != nil {
+		return classes, controlPlanes, err
+	}
+	controlPlanes, err = kinds.HostedControlPlane.In(r.Management.GetClient())
 	return classes, controlPlanes, err
 }

@@ -39,8 +39,10 @@ type controlPlaneView struct {
 		Annotations map[string]string `json:"annotations"`
 	} `json:"metadata"`
 	Spec struct {
-		Channel    string `json:"channel"`
-		Networking struct {
+		Channel       string `json:"channel"`
+		ReleaseImage  string `json:"releaseImage"`
+		UpdateService string `json:"updateService"`
+		Networking    struct {
 			NetworkType string `json:"networkType"`
 		} `json:"networking"`
 		Platform struct {

@@ -66,7 +66,12 @@ func Apply(facts Facts, request *verdictv1.DecideSecretRequest, response *verdic
 	}
 
 	var err error
-	if change.After, err = object.Edit(secret, func(fields object.Fields) error { setKeys(fields, response); return nil }); err != nil {
+	change.After, err = object.Edit(secret, func(fields object.Fields) error {
+		setKeys(fields, response)
+		tie(&unstructured.Unstructured{Object: fields}, facts.Hosted)
+		return nil
+	})
+	if err != nil {
 		return clients.Change{}, err
 	}
 	if change.After == nil {

@@ -12,6 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	verdictv1 "github.com/operator-verdict/verdict/gen/verdict/v1"
+	"github.com/operator-verdict/verdict/internal/contract"
 	"github.com/operator-verdict/verdict/internal/fault"
 	"github.com/operator-verdict/verdict/internal/object"
 )
@@ -73,7 +74,7 @@ func Request(facts Facts) (*verdictv1.DecideSecretRequest, error) {
 		return nil, object.Blame(facts.Hosted, err)
 	}
 	request := &verdictv1.DecideSecretRequest{
-		Labels:    facts.Hosted.GetLabels(),
+		Labels:    contract.RequestLabels(facts.Hosted.GetLabels()),
 		Component: string(facts.Component),
 		Secret:    &verdictv1.Secret{Namespace: Namespace(facts.Hosted), Name: facts.Name},
 		Cluster: &verdictv1.HostedCluster{

@@ -9,7 +9,11 @@ import (
 	"google.golang.org/grpc"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/cluster"
+	"sigs.k8s.io/controller-runtime/pkg/controller"
+	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
+	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	"github.com/operator-verdict/verdict/clients"
 	"github.com/operator-verdict/verdict/clients/internal/loop"
@@ -27,11 +31,15 @@ type Reconciler struct {
 	Component  Component
 	// Namespace, if set, is the only control plane namespace to serve.
 	Namespace string
+	// Predicate, if set, limits it to the hosted clusters whose creation the predicate would pass.
+	Predicate predicate.Predicate
 
 	// WatchOnly logs and counts differences, and writes nothing, not even Events.
 	WatchOnly bool
 	// Resync is how often a quiet cluster is asked about again, plus up to half. The default is three minutes.
 	Resync time.Duration
+	// Options, if set, are the controller's, such as its number of workers.
+	Options *controller.Options
 }
 
 type reconciler struct {
@@ -40,24 +48,39 @@ type reconciler struct {
 	secrets *watches
 }
 
-// SetupWithManager adds the controller with its watches.
-func (r Reconciler) SetupWithManager(mgr manager.Manager) (err error) {
+// SetupWithManager adds the controller with its watches. It waits for an API that is not served yet.
+func (r Reconciler) SetupWithManager(mgr manager.Manager) error {
 	if r.Conn == nil || r.Management == nil || len(r.Component.Secrets()) == 0 {
 		return errors.New("secret.Reconciler needs Conn, Management, and one of the two Components")
 	}
+	secrets, err := newWatches(r.Management)
+	if err != nil {
+		return err
+	}
+	c := &reconciler{Reconciler: r, secrets: secrets}
+	l := &loop.Loop{
+		Decision: "secret", WatchOnly: r.WatchOnly, Resync: r.Resync, Options: r.Options,
+		Pass: c.pass, Clusters: []cluster.Cluster{r.Management},
+	}
+	return l.Start(mgr, c.sources)
+}
+
+func (c *reconciler) sources() ([]source.Source, error) {
 	kind := kinds.HostedControlPlane
-	if r.Component == HyperShiftOperator {
+	if c.Component == HyperShiftOperator {
 		kind = kinds.HostedCluster
 	}
-	c := &reconciler{Reconciler: r}
-	if c.hosted, err = kind.In(r.Management.GetClient()); err != nil {
-		return err
+	var err error
+	c.hosted, err = kind.In(c.Management.GetClient())
+	if err != nil {
+		return nil, err
 	}
-	if c.secrets, err = newWatches(r.Management); err != nil {
-		return err
+	sources := []source.Source{c.secrets, loop.Watch[hostedView](c.Management, c.hosted, "", c.ifServed)}
+	if c.Predicate != nil {
+		// An annotation can bring a cluster into an operator's scope.
+		sources = append(sources, loop.Watch[loop.OnlyMetadata](c.Management, c.hosted, "", c.ifServed))
 	}
-	l := &loop.Loop{Decision: "secret", WatchOnly: r.WatchOnly, Resync: r.Resync, Pass: c.pass}
-	return l.Start(mgr, c.secrets, loop.Watch[hostedView](r.Management, c.hosted, "", c.ifServed))
+	return sources, nil
 }
 
 func (c *reconciler) ifServed(ctx context.Context, hosted client.Object) ([]client.ObjectKey, error) {
@@ -69,11 +92,12 @@ func (c *reconciler) ifServed(ctx context.Context, hosted client.Object) ([]clie
 
 func (c *reconciler) pass(ctx context.Context, key client.ObjectKey) (regarding loop.Target, steps []loop.Step, err error) {
 	hosted, err := c.hosted.Get(ctx, c.Management.GetCache(), key)
-	if hosted == nil {
-		if err == nil {
-			c.secrets.stop(key)
-		}
+	if err != nil {
 		return regarding, nil, err
+	}
+	if hosted == nil || c.Predicate != nil && !c.Predicate.Create(event.CreateEvent{Object: hosted}) {
+		c.secrets.stop(key)
+		return regarding, nil, nil
 	}
 	regarding = loop.Target{Object: hosted, Cluster: c.Management}
 	var failures []error

@@ -82,7 +82,7 @@ func (w *watches) start(hosted, key client.ObjectKey) {
 		Handler:       cache.ResourceEventHandlerFuncs{AddFunc: wake, DeleteFunc: wake, UpdateFunc: func(_, updated any) { wake(updated) }},
 	})
 	ctx, stop := context.WithCancel(w.ctx)
-	go informer.RunWithContext(ctx)
+	go informer.Run(ctx.Done())
 	go func() {
 		// A Secret that is deleted before the watch begins has no event.
 		if cache.WaitForCacheSync(ctx.Done(), informer.HasSynced) {

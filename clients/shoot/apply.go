@@ -19,6 +19,12 @@ func Decide(ctx context.Context, conn grpc.ClientConnInterface, facts Facts) (cl
 	if err != nil {
 		return clients.Change{}, err
 	}
+	return decide(ctx, conn, facts, request)
+}
+
+func decide(
+	ctx context.Context, conn grpc.ClientConnInterface, facts Facts, request *verdictv1.DecideShootRequest,
+) (clients.Change, error) {
 	response := &verdictv1.DecideShootResponse{}
 	id, err := ask.Call(ctx, conn, request, response)
 	if err != nil {
@@ -36,7 +42,7 @@ func Apply(facts Facts, request *verdictv1.DecideShootRequest, response *verdict
 	}
 	after, err := object.Edit(facts.Shoot, func(shoot object.Fields) error {
 		if update := response.GetStatusUpdate(); update != nil {
-			updateStatus(shoot, update)
+			updateStatus(shoot, update, remainingAutoPools(request.GetShoot(), update))
 		}
 		if update := response.GetOperationUpdate(); update != nil {
 			updateOperation(shoot, update.GetOperation())
@@ -57,26 +63,44 @@ func check(asked *verdictv1.Shoot, response *verdictv1.DecideShootResponse) erro
 			return fault.BadAnswer("it adds the pool %q to the manual list", pool)
 		}
 	}
-	if status.GetRemoveInPlaceUpdates() && len(status.GetPendingManualPools())+len(asked.GetPendingAutoPools()) > 0 {
+	if status.GetRemoveInPlaceUpdates() && len(status.GetPendingManualPools())+len(remainingAutoPools(asked, status)) > 0 {
 		return fault.BadAnswer("it removes status.inPlaceUpdates while pools are pending")
 	}
 	// Gardener has operations that rotate credentials and replace nodes.
 	if name := operation.GetOperation(); name != "" && name != "reconcile" {
 		return fault.BadAnswer("it asks for the operation %q", name)
 	}
+	// A service from before version 2 of the rules does not know of confined Shoots.
+	if operation.GetOperation() != "" && asked.GetRolloutConfined() {
+		return fault.BadAnswer("it asks for a reconcile outside the maintenance window; upgrade the service")
+	}
 	return nil
 }
 
-func updateStatus(shoot object.Fields, update *verdictv1.ShootStatusUpdate) {
-	const manualList = "manualInPlaceUpdate"
-	switch {
-	case update.GetRemoveInPlaceUpdates():
+func remainingAutoPools(asked *verdictv1.Shoot, update *verdictv1.ShootStatusUpdate) []string {
+	return slices.DeleteFunc(slices.Clone(asked.GetPendingAutoPools()), func(pool string) bool {
+		return slices.Contains(update.GetFinishedAutoPools(), pool)
+	})
+}
+
+func updateStatus(shoot object.Fields, update *verdictv1.ShootStatusUpdate, autoPools []string) {
+	if update.GetRemoveInPlaceUpdates() {
 		delete(object.At(shoot, "status"), "inPlaceUpdates")
-	case len(update.GetPendingManualPools()) == 0:
-		delete(object.At(shoot, "status", "inPlaceUpdates", "pendingWorkerUpdates"), manualList)
-	default:
-		object.Make(shoot, "status", "inPlaceUpdates", "pendingWorkerUpdates")[manualList] = object.List(update.GetPendingManualPools())
+		return
 	}
+	pending := object.Make(shoot, "status", "inPlaceUpdates", "pendingWorkerUpdates")
+	setList(pending, "manualInPlaceUpdate", update.GetPendingManualPools())
+	if len(update.GetFinishedAutoPools()) > 0 {
+		setList(pending, "autoInPlaceUpdate", autoPools)
+	}
+}
+
+func setList(pending object.Fields, key string, pools []string) {
+	if len(pools) == 0 {
+		delete(pending, key)
+		return
+	}
+	pending[key] = object.List(pools)
 }
 
 func updateOperation(shoot object.Fields, operation string) {

@@ -1,6 +1,7 @@
 package shoot
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/operator-verdict/verdict/internal/object"
@@ -21,16 +22,22 @@ type shootView struct {
 		} `json:"annotations"`
 	} `json:"metadata"`
 	Spec struct {
-		SeedName   string         `json:"seedName"`
-		Kubernetes kubernetesView `json:"kubernetes"`
-		Provider   struct {
+		SeedName    string         `json:"seedName"`
+		Kubernetes  kubernetesView `json:"kubernetes"`
+		Maintenance struct {
+			Confined bool `json:"confineSpecUpdateRollout"`
+		} `json:"maintenance"`
+		Provider struct {
 			Workers []poolView `json:"workers"`
 		} `json:"provider"`
 	} `json:"spec"`
 	Status struct {
 		TechnicalID        string `json:"technicalID"`
 		ObservedGeneration int64  `json:"observedGeneration"`
-		LastOperation      struct {
+		Gardener           struct {
+			Version string `json:"version"`
+		} `json:"gardener"`
+		LastOperation struct {
 			State string `json:"state"`
 		} `json:"lastOperation"`
 		InPlaceUpdates struct {
@@ -58,6 +65,14 @@ type poolView struct {
 			Version string `json:"version"`
 		} `json:"image"`
 	} `json:"machine"`
+}
+
+func (p poolView) inPlace() bool { return strings.HasSuffix(p.UpdateStrategy, "InPlaceUpdate") }
+
+// hasInPlaceUpdates is false for most Shoots, since such updates are off by default.
+func (s shootView) hasInPlaceUpdates() bool {
+	pending := s.Status.InPlaceUpdates.Pending
+	return len(pending.Manual)+len(pending.Auto) > 0 || slices.ContainsFunc(s.Spec.Provider.Workers, poolView.inPlace)
 }
 
 type kubernetesView struct {

@@ -9,6 +9,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	verdictv1 "github.com/operator-verdict/verdict/gen/verdict/v1"
+	"github.com/operator-verdict/verdict/internal/contract"
 	"github.com/operator-verdict/verdict/internal/fault"
 	"github.com/operator-verdict/verdict/internal/kinds"
 	"github.com/operator-verdict/verdict/internal/object"
@@ -31,6 +32,9 @@ type Facts struct {
 	Gate             verdictv1.FeatureGate
 	Mode             verdictv1.SidecarMode
 	Profile          verdictv1.SidecarProfile
+
+	// Labels select the policy's overrides, together with the workload's, which go over them.
+	Labels map[string]string
 }
 
 // Request turns a Pod, or a workload with a pod template, into a request. It may
@@ -50,7 +54,7 @@ func newRequest(workload client.Object, fields object.Fields, path []string, fac
 		return nil, object.Blame(workload, fault.BadInput("%s.%v", strings.Join(path, "."), err))
 	}
 	request := &verdictv1.DecideSidecarRequest{
-		Labels: workload.GetLabels(),
+		Labels: contract.RequestLabels(facts.Labels, workload.GetLabels()),
 		Workload: &verdictv1.Workload{
 			Kind: object.Kind(workload), Namespace: workload.GetNamespace(), Name: workload.GetName(),
 			Containers: containersOf(pod.Containers), InitContainers: containersOf(pod.InitContainers),

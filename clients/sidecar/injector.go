@@ -2,6 +2,8 @@ package sidecar
 
 import (
 	"context"
+	"slices"
+	"sync"
 	"time"
 
 	"google.golang.org/grpc"
@@ -15,16 +17,24 @@ import (
 	verdictv1 "github.com/operator-verdict/verdict/gen/verdict/v1"
 	"github.com/operator-verdict/verdict/internal/fault"
 	"github.com/operator-verdict/verdict/internal/object"
+	"github.com/operator-verdict/verdict/internal/platform"
 )
 
 // Injector puts minters into the workloads that an operator renders. Keep one for
 // the operator's life, so that an outage is announced once. It is safe for concurrent use.
 type Injector struct {
 	Conn grpc.ClientConnInterface
-	// Events, if set, records outages and rejections on the workload.
+	// Versions are those of the cluster that runs the workloads. Only InjectComponent reads them.
+	Versions Versions
+	// Events, if set, records outages and rejections on the workload. See clients.NewEventRecorder.
 	Events events.EventRecorder
 
-	holds loop.Holds
+	holds    loop.Holds
+	requeuer loop.Requeuer
+
+	mu sync.Mutex
+	// cloudToken says, by platform, whether the last answer had a minter for the cloud token.
+	cloudToken map[string]bool
 }
 
 // Result says how an injection went.
@@ -37,61 +47,69 @@ type Result struct {
 }
 
 // Inject changes a Pod, or a workload with a pod template, in place. Stored is the
-// same workload as the cluster has it, or nil if it is new.
+// same workload as the cluster has it, or nil if it is new. Call it before the operator
+// applies its own defaults to the containers, so that the minter gets them too.
 //
-// Without an answer, a workload that has a stored one gets that one's minters and
-// no error. After an error, do not write the workload: it is unchanged, and may lack
-// its minter. clients.Requeue turns the error into a reconciler's result.
+// Without an answer, the workload gets the minters that the last answer gave the stored one,
+// and there is no error. If the stored one lacks a minter that is needed, the error is a hold.
+// After an error, do not write the workload: it is unchanged, and may lack its minter.
+// clients.Requeue turns the error into a reconciler's result.
 func (i *Injector) Inject(ctx context.Context, workload, stored client.Object, facts Facts) (Result, error) {
 	path := podSpecPath(workload)
-	var storedPod object.Fields
+	var storedPod *corev1.PodSpec
 	if !object.Absent(stored) {
 		fields, err := object.Copy(stored)
 		if err != nil {
 			return Result{}, err
 		}
-		storedPod = object.At(fields, path...)
+		pod, err := object.ReadFields[corev1.PodSpec](object.At(fields, path...))
+		if err != nil {
+			return Result{}, object.Blame(stored, err)
+		}
+		storedPod = &pod
 	}
 	return i.edit(ctx, workload, workload, path, storedPod, facts)
 }
 
 // InjectPodSpec is Inject for an operator that builds the pod spec apart from its
 // workload, which here only gives the kind, name and labels.
-func (i *Injector) InjectPodSpec(ctx context.Context, workload client.Object, spec, stored *corev1.PodSpec, facts Facts) (Result, error) {
-	var storedPod object.Fields
-	if stored != nil {
-		fields, err := object.Copy(&corev1.Pod{Spec: *stored})
-		if err != nil {
-			return Result{}, err
-		}
-		storedPod = object.At(fields, "spec")
-	}
+func (i *Injector) InjectPodSpec(
+	ctx context.Context, workload client.Object, spec, stored *corev1.PodSpec, facts Facts,
+) (Result, error) {
 	pod := &corev1.Pod{Spec: *spec}
-	result, err := i.edit(ctx, workload, pod, []string{"spec"}, storedPod, facts)
+	result, err := i.edit(ctx, workload, pod, []string{"spec"}, stored, facts)
 	*spec = pod.Spec
 	return result, err
 }
 
 // edit changes the pod spec that holder has at path.
-func (i *Injector) edit(ctx context.Context, workload, holder client.Object, path []string, stored object.Fields, facts Facts) (Result, error) {
+func (i *Injector) edit(
+	ctx context.Context, workload, holder client.Object, path []string, stored *corev1.PodSpec, facts Facts,
+) (Result, error) {
 	var result Result
 	after, err := object.Edit(holder, func(fields object.Fields) error {
 		response, err := i.ask(ctx, workload, fields, path, facts)
-		// An empty object, as a Get that found nothing leaves it, is not a stored workload.
-		if clients.IsHold(err) && len(object.Items(stored, containers)) > 0 {
-			keepMinters(object.Make(fields, path...), stored)
+		minters := response.GetMinters()
+		switch decision := response.GetDecision(); {
+		case clients.IsHold(err):
 			requeue, _ := clients.Requeue(err)
 			result.RequeueAfter = requeue.RequeueAfter
-			return nil
-		} else if err != nil {
+			var complete bool
+			minters, complete = i.storedMinters(stored, object.At(fields, path...), facts)
+			if !complete {
+				return err
+			}
+		case err != nil:
 			return err
+		case decision.GetAction() == verdictv1.Action_ACTION_REJECT:
+			result = Result{Decision: decision, RequeueAfter: loop.NextResync(0)}
+			loop.Emit(i.Events, workload, corev1.EventTypeWarning, decision.GetReason(), decision.GetMessage())
+			return fault.New(clients.ErrRejected, nil, "%s: %s", object.Name(workload), decision.GetMessage())
+		default:
+			result = Result{Decision: decision, RequeueAfter: loop.NextResync(0)}
+			i.rememberCloudToken(facts, minters)
 		}
-		result = Result{Decision: response.GetDecision(), RequeueAfter: loop.NextResync(0)}
-		if d := result.Decision; d.GetAction() == verdictv1.Action_ACTION_REJECT {
-			i.event(workload, d.GetReason(), d.GetMessage())
-			return fault.New(clients.ErrRejected, nil, "%s: %s", object.Name(workload), d.GetMessage())
-		}
-		for _, minter := range response.GetMinters() {
+		for _, minter := range minters {
 			inject(object.Make(fields, path...), minter)
 		}
 		return nil
@@ -102,13 +120,16 @@ func (i *Injector) edit(ctx context.Context, workload, holder client.Object, pat
 	return result, err
 }
 
-func (i *Injector) ask(ctx context.Context, workload client.Object, fields object.Fields, path []string, facts Facts) (*verdictv1.DecideSidecarResponse, error) {
+func (i *Injector) ask(
+	ctx context.Context, workload client.Object, fields object.Fields, path []string, facts Facts,
+) (*verdictv1.DecideSidecarResponse, error) {
 	request, err := newRequest(workload, fields, path, facts)
 	if err != nil {
 		return nil, err
 	}
 	response := &verdictv1.DecideSidecarResponse{}
-	if _, err = ask.Call(ctx, i.Conn, request, response); err == nil {
+	_, err = ask.Call(ctx, i.Conn, request, response)
+	if err == nil {
 		err = check(request, response)
 	}
 	if d := response.GetDecision(); err == nil && d.GetAction() == verdictv1.Action_ACTION_WAIT {
@@ -116,8 +137,9 @@ func (i *Injector) ask(ctx context.Context, workload client.Object, fields objec
 		err = fault.New(clients.ErrUnavailable, nil, "verdict has no answer yet: %s", d.GetMessage())
 	}
 	// One key stands for all workloads: nobody would say when a held one is deleted.
-	if i.holds.Observe(ctx, "sidecar", client.ObjectKey{}, err) {
-		i.event(workload, loop.ReasonHolding, loop.HoldingNote(err))
+	announce := i.holds.Observe(ctx, "sidecar", client.ObjectKey{}, err)
+	if announce {
+		loop.Emit(i.Events, workload, corev1.EventTypeWarning, loop.ReasonHolding, loop.HoldingNote(err))
 	}
 	if err != nil {
 		return nil, object.Blame(workload, err)
@@ -126,8 +148,45 @@ func (i *Injector) ask(ctx context.Context, workload client.Object, fields objec
 	return response, nil
 }
 
-func (i *Injector) event(workload client.Object, reason, note string) {
-	if i.Events != nil {
-		loop.Emit(i.Events, workload, corev1.EventTypeWarning, reason, note)
+// storedMinters stands in for an answer during an outage. It is not complete if the
+// workload is new, or if writing it with these minters alone could leave it without a token.
+func (i *Injector) storedMinters(
+	stored *corev1.PodSpec, fresh object.Fields, facts Facts,
+) (minters []*verdictv1.Minter, complete bool) {
+	// An empty object, as a Get that found nothing leaves it, is not a stored workload.
+	if stored == nil || len(stored.Containers) == 0 {
+		return nil, false
 	}
+	for _, wanted := range wantedMinters(facts) {
+		minter := storedMinter(stored, fresh, wanted.name, facts)
+		if minter == nil && wanted.cloud && !i.mayGetCloudToken(facts.Platform) {
+			continue
+		}
+		if minter == nil || !fits(minter, fresh) {
+			return nil, false
+		}
+		minters = append(minters, minter)
+	}
+	return minters, true
+}
+
+func (i *Injector) rememberCloudToken(facts Facts, answered []*verdictv1.Minter) {
+	wanted := wantedMinters(facts)
+	if len(wanted) == 0 || !wanted[0].cloud {
+		return
+	}
+	i.mu.Lock()
+	defer i.mu.Unlock()
+	if i.cloudToken == nil {
+		i.cloudToken = map[string]bool{}
+	}
+	i.cloudToken[facts.Platform] = len(answered) > 0 && answered[0].GetName() == wanted[0].name
+}
+
+// mayGetCloudToken goes by the last answer for a platform, and before the first by the default policy.
+func (i *Injector) mayGetCloudToken(name string) bool {
+	i.mu.Lock()
+	defer i.mu.Unlock()
+	got, answered := i.cloudToken[name]
+	return got || !answered && slices.Contains(platform.WithCloudToken, name)
 }

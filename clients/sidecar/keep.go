@@ -1,69 +1,128 @@
 package sidecar
 
 import (
+	"maps"
+	"path"
 	"slices"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
+
+	verdictv1 "github.com/operator-verdict/verdict/gen/verdict/v1"
 	"github.com/operator-verdict/verdict/internal/object"
 )
 
-// keepMinters carries the stored pod's minters over to one rendered afresh, each at
-// its old position with its volumes and mounts. If nothing else has changed the two
-// are then equal, so an outage rolls no pod.
-func keepMinters(fresh, stored object.Fields) {
-	var mounted []any
-	for _, list := range []string{initContainers, containers} {
-		for i, container := range object.Items(stored, list) {
-			name, _ := container["name"].(string)
-			if !isMinter(container) {
-				continue
-			}
-			for _, from := range []string{initContainers, containers} {
-				if find(fresh, from, name) != nil {
-					remove(fresh, from, name)
-				}
-			}
-			insert(fresh, list, i, container)
-			for _, mount := range object.Items(container, volumeMounts) {
-				mounted = append(mounted, mount["name"])
-			}
-		}
-	}
-	for i, volume := range object.Items(stored, volumes) {
-		if slices.Contains(mounted, volume["name"]) && find(fresh, volumes, volume["name"]) == nil {
-			insert(fresh, volumes, i, volume)
-		}
-	}
-	keepReaderMounts(reader(fresh), reader(stored), func(name any) bool {
-		return slices.Contains(mounted, name) && find(stored, volumes, name)["emptyDir"] != nil
-	})
+// wantedMinter is the minter for one token that the facts ask for.
+type wantedMinter struct {
+	name  string
+	cloud bool
 }
 
-func keepReaderMounts(fresh, stored object.Fields, carriesToken func(volume any) bool) {
-	for i, mount := range object.Items(stored, volumeMounts) {
-		if at, _ := mount["mountPath"].(string); fresh != nil && carriesToken(mount["name"]) && mountAt(fresh, at) == nil {
-			insert(fresh, volumeMounts, i, mount)
+// wantedMinters lists them in the order of an answer. A workload may have minters of its
+// own besides, which are no business of the decision.
+func wantedMinters(facts Facts) []wantedMinter {
+	if facts.Profile == verdictv1.SidecarProfile_SIDECAR_PROFILE_CSI {
+		return []wantedMinter{{name: minterSuffix, cloud: true}}
+	}
+	var wanted []wantedMinter
+	if len(facts.Tokens) == 0 || slices.Contains(facts.Tokens, verdictv1.Token_TOKEN_CLOUD) {
+		wanted = append(wanted, wantedMinter{name: "cloud-" + minterSuffix, cloud: true})
+	}
+	if slices.Contains(facts.Tokens, verdictv1.Token_TOKEN_APISERVER) {
+		wanted = append(wanted, wantedMinter{name: "apiserver-" + minterSuffix})
+	}
+	return wanted
+}
+
+// storedMinter reads from a stored pod what a decision once added to it, or returns nil if the
+// pod has no such minter. What the operator added afterwards is left out: it will add that again.
+func storedMinter(stored *corev1.PodSpec, fresh object.Fields, name string, facts Facts) *verdictv1.Minter {
+	container, placement := findStored(stored, name)
+	if container == nil {
+		return nil
+	}
+	minter := &verdictv1.Minter{
+		Name:            name,
+		Placement:       placement,
+		Image:           container.Image,
+		Command:         container.Command,
+		Args:            container.Args,
+		ImagePullPolicy: string(container.ImagePullPolicy),
+	}
+	for _, resource := range slices.Sorted(maps.Keys(container.Resources.Requests)) {
+		quantity := container.Resources.Requests[resource]
+		minter.Requests = append(minter.Requests, &verdictv1.KeyValue{Key: string(resource), Value: quantity.String()})
+	}
+	if probe := container.StartupProbe; probe != nil && probe.Exec != nil {
+		minter.StartupProbe = &verdictv1.StartupProbe{
+			Command: probe.Exec.Command, PeriodSeconds: probe.PeriodSeconds, FailureThreshold: probe.FailureThreshold,
 		}
+	}
+
+	// Its own mounts are those that its arguments point into.
+	token := mountFor(container, "--token-file=")
+	for _, mount := range []*verdictv1.VolumeMount{token, mountFor(container, "--kubeconfig=")} {
+		if mount != nil {
+			minter.VolumeMounts = append(minter.VolumeMounts, mount)
+		}
+	}
+	minter.BeforeInitContainer = firstReader(stored.InitContainers, fresh, initContainers, token.GetName()).GetContainer()
+	if facts.Profile == verdictv1.SidecarProfile_SIDECAR_PROFILE_CSI {
+		minter.TerminationMessagePolicy = string(container.TerminationMessagePolicy)
+	} else {
+		minter.TokenVolume = firstReader(stored.Containers, fresh, containers, token.GetName())
+	}
+	return minter
+}
+
+func findStored(pod *corev1.PodSpec, name string) (*corev1.Container, verdictv1.Placement) {
+	isNamed := func(c corev1.Container) bool { return c.Name == name }
+	if i := slices.IndexFunc(pod.Containers, isNamed); i >= 0 {
+		return &pod.Containers[i], verdictv1.Placement_PLACEMENT_CONTAINER
+	}
+	i := slices.IndexFunc(pod.InitContainers, isNamed)
+	switch {
+	case i < 0:
+		return nil, verdictv1.Placement_PLACEMENT_UNSPECIFIED
+	case pod.InitContainers[i].RestartPolicy != nil:
+		return &pod.InitContainers[i], verdictv1.Placement_PLACEMENT_NATIVE_SIDECAR
+	default:
+		return &pod.InitContainers[i], verdictv1.Placement_PLACEMENT_INIT_CONTAINER
 	}
 }
 
-// isMinter looks at the command too: a workload may have a container of its own with such a name.
-func isMinter(container object.Fields) bool {
-	name, _ := container["name"].(string)
-	command, _ := container["command"].([]any)
-	return strings.HasSuffix(name, minterSuffix) && slices.Contains(command, any(minterSuffix))
-}
-
-func reader(pod object.Fields) object.Fields {
-	for _, container := range object.Items(pod, containers) {
-		if !isMinter(container) {
-			return container
+// mountFor returns the mount that holds the file which a flag names, or nil.
+func mountFor(container *corev1.Container, flag string) *verdictv1.VolumeMount {
+	for _, arg := range container.Args {
+		file, isFlag := strings.CutPrefix(arg, flag)
+		for _, mount := range container.VolumeMounts {
+			if isFlag && path.Clean(mount.MountPath) == path.Dir(file) {
+				return &verdictv1.VolumeMount{Name: mount.Name, MountPath: mount.MountPath, ReadOnly: mount.ReadOnly}
+			}
 		}
 	}
 	return nil
 }
 
-func insert(parent object.Fields, list string, at int, item object.Fields) {
-	items := object.Items(parent, list)
-	parent[list] = object.List(slices.Insert(items, min(at, len(items)), item))
+// firstReader finds the first stored container that mounts a volume and that the fresh
+// pod has in the same list, other than a minter. It returns nil if there is none.
+func firstReader(stored []corev1.Container, fresh object.Fields, list, volume string) *verdictv1.TokenVolume {
+	for _, container := range stored {
+		if strings.HasSuffix(container.Name, minterSuffix) || find(fresh, list, container.Name) == nil {
+			continue
+		}
+		for _, mount := range container.VolumeMounts {
+			if mount.Name == volume {
+				return &verdictv1.TokenVolume{Name: volume, Container: container.Name, MountPath: mount.MountPath}
+			}
+		}
+	}
+	return nil
+}
+
+// fits says whether a stored minter still has all that it needs in a pod that was rendered afresh.
+func fits(minter *verdictv1.Minter, fresh object.Fields) bool {
+	return !slices.ContainsFunc(minter.GetVolumeMounts(), func(mount *verdictv1.VolumeMount) bool {
+		return mount.GetName() != minter.GetTokenVolume().GetName() && find(fresh, volumes, mount.GetName()) == nil
+	})
 }

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"fmt"
+	"net/http"
 	"slices"
 	"strings"
 
@@ -44,8 +45,8 @@ func oneOf(word string, choices []string) error {
 
 // scopeFlags say which clusters and objects plan and operate look at.
 type scopeFlags struct {
-	kubeconfig, namespace, seed, graph string
-	others                             map[fleet.Role]*string
+	kubeconfig, namespace, seed, graph, graphCA string
+	others                                      map[fleet.Role]*string
 }
 
 func (s *scopeFlags) add(flags *pflag.FlagSet, kubeconfigUsage string) {
@@ -57,11 +58,12 @@ func (s *scopeFlags) add(flags *pflag.FlagSet, kubeconfigUsage string) {
 	flags.StringVar(&s.namespace, "control-plane-namespace", "", "the guest cluster's `namespace` in the management cluster, where there are several")
 	flags.StringVar(&s.seed, "seed", "", "take only the Shoots of the seed with this `name`; \"\" takes those without one")
 	flags.StringVar(&s.graph, "release-graph", "", "the `file or URL` of the release graph, for pinned node classes")
+	flags.StringVar(&s.graphCA, "release-graph-ca", "", "the `file` of the CAs to trust for that URL, as for a mirror")
 }
 
 // check leaves out --seed, for which the empty name is one.
 func (s *scopeFlags) check(cmd *cobra.Command) error {
-	names := []string{"kubeconfig", "control-plane-namespace", "release-graph"}
+	names := []string{"kubeconfig", "control-plane-namespace", "release-graph", "release-graph-ca"}
 	for _, role := range fleet.Roles {
 		names = append(names, string(role)+"-kubeconfig")
 	}
@@ -76,10 +78,21 @@ func (s *scopeFlags) seedName(cmd *cobra.Command) *string {
 }
 
 func (s *scopeFlags) releaseGraph() (*release.Graph, error) {
+	if s.graph == "" && s.graphCA != "" {
+		return nil, badInputf("--release-graph-ca needs --release-graph")
+	}
 	if s.graph == "" {
 		return nil, nil
 	}
-	graph, err := release.NewGraph(s.graph, nil)
+	var client *http.Client
+	if s.graphCA != "" {
+		var err error
+		client, err = release.GraphClient(s.graphCA)
+		if err != nil {
+			return nil, badInputf("--release-graph-ca: %w", err)
+		}
+	}
+	graph, err := release.NewGraph(s.graph, client)
 	if err != nil {
 		return nil, badInputf("--release-graph: %w", err)
 	}

@@ -119,7 +119,7 @@ func (c *operateCommand) connect(ctx context.Context, cmd *cobra.Command) (grpc.
 	if d.server == "" {
 		return contract.WithLabels(engine, labels), nil
 	}
-	options := []clients.Option{clients.WithLabels(labels)}
+	options := []clients.Option{clients.WithLabels(labels), clients.WithLogger(logr.FromSlogHandler(c.daemon.logger.Handler()))}
 	if c.fallback {
 		options = append(options, clients.WithFallback(engine))
 	}

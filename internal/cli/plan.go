@@ -131,7 +131,7 @@ func (c *planCommand) read(cmd *cobra.Command, progress *progress) (in *plan.Inp
 		quietLibraries()
 		clusters, err := c.scope.clusters()
 		if err == nil {
-			notes, err = in.AddClusters(cmd.Context(), clusters, c.scope.namespace)
+			notes, err = in.AddClusters(cmd.Context(), clusters, fleet.Scope{Namespace: c.scope.namespace, Seed: c.scope.seedName(cmd)})
 		}
 		if err != nil {
 			return nil, nil, err

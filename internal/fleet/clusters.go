@@ -9,11 +9,13 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/operator-verdict/verdict/clients/shoot"
 	"github.com/operator-verdict/verdict/internal/build"
 	"github.com/operator-verdict/verdict/internal/fault"
 	"github.com/operator-verdict/verdict/internal/kinds"
@@ -105,12 +107,27 @@ type Found struct {
 	Need
 	Served    kinds.Served
 	Namespace string
+	// Selector is nil where all objects are read.
+	Selector labels.Selector
+}
+
+// ListOptions select the objects to read.
+func (f Found) ListOptions() *client.ListOptions {
+	return &client.ListOptions{Namespace: f.Namespace, LabelSelector: f.Selector}
+}
+
+// Scope narrows what is read.
+type Scope struct {
+	// Namespace, if set, is the guest's control plane namespace.
+	Namespace string
+	// Seed, if not nil, is the seed whose Shoots are taken.
+	Seed *string
 }
 
 // Check returns the kinds of a job that can be listed, or why the job must be left out.
-func (c *Clusters) Check(ctx context.Context, job Job, namespace string) (found []Found, leftOut string, err error) {
+func (c *Clusters) Check(ctx context.Context, job Job, scope Scope) (found []Found, leftOut string, err error) {
 	for i, need := range slices.Concat(job.Needs, job.Wants) {
-		f, err := c.find(ctx, need, namespace)
+		f, err := c.find(ctx, need, scope)
 		switch lacking := meta.IsNoMatchError(err) || apierrors.IsForbidden(err); {
 		case err == nil:
 			found = append(found, f)
@@ -124,13 +141,31 @@ func (c *Clusters) Check(ctx context.Context, job Job, namespace string) (found 
 	return found, "", nil
 }
 
-func (c *Clusters) find(ctx context.Context, need Need, namespace string) (f Found, err error) {
-	f.Need = need
+func (c *Clusters) find(ctx context.Context, need Need, scope Scope) (Found, error) {
+	reader := c.Client(need.Role)
+	served, err := need.Kind.In(reader)
+	if err != nil {
+		return Found{}, err
+	}
+	all := Found{Need: need, Served: served}
 	if need.PerGuest {
-		f.Namespace = namespace
+		all.Namespace = scope.Namespace
 	}
-	if f.Served, err = need.Kind.In(c.Client(need.Role)); err == nil {
-		_, err = f.Served.List(ctx, c.Client(need.Role), client.InNamespace(f.Namespace), client.Limit(1))
+	if need.Kind != &kinds.Shoot || scope.Seed == nil || *scope.Seed == "" {
+		_, err = served.List(ctx, reader, all.ListOptions(), client.Limit(1))
+		return all, err
 	}
-	return f, err
+
+	ofSeed := all
+	ofSeed.Selector = shoot.SeedSelector(*scope.Seed)
+	labelled, err := served.List(ctx, reader, ofSeed.ListOptions(), client.Limit(1))
+	if err != nil || len(labelled) > 0 {
+		return ofSeed, err
+	}
+	// The seed has no Shoots yet, or the garden is too old to label them. All are read if that is allowed.
+	_, err = served.List(ctx, reader, all.ListOptions(), client.Limit(1))
+	if apierrors.IsForbidden(err) {
+		return ofSeed, nil
+	}
+	return all, err
 }

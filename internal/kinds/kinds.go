@@ -39,10 +39,15 @@ var (
 	Worker             = kind("extensions.gardener.cloud", "Worker", "v1alpha1")
 )
 
+// HostedClusterAnnotation is how HyperShift names, as NAMESPACE/NAME, the HostedCluster that an object belongs to.
+const HostedClusterAnnotation = "hypershift.openshift.io/cluster"
+
 // Served is a kind at the version in which one cluster's objects are read.
 type Served struct {
 	gvk    schema.GroupVersionKind
 	scheme *runtime.Scheme
+	// versions are all that the clients know.
+	versions []string
 }
 
 // In finds the version to read. One that the scheme has a Go type for comes first,
@@ -60,7 +65,8 @@ func (k Kind) In(c client.Client) (Served, error) {
 	if len(served) == 0 {
 		return Served{}, notServed{k}
 	}
-	return Served{served[max(0, slices.IndexFunc(served, c.Scheme().Recognizes))], c.Scheme()}, nil
+	best := max(0, slices.IndexFunc(served, c.Scheme().Recognizes))
+	return Served{gvk: served[best], scheme: c.Scheme(), versions: k.Versions}, nil
 }
 
 type notServed struct{ kind Kind }
@@ -111,13 +117,17 @@ func (s Served) List(ctx context.Context, from client.Reader, options ...client.
 }
 
 // ListPaged is List for an API server, which it asks for a few hundred at a time.
-func (s Served) ListPaged(ctx context.Context, from client.Reader, namespace string) ([]client.Object, error) {
+func (s Served) ListPaged(ctx context.Context, from client.Reader, options ...client.ListOption) ([]client.Object, error) {
 	var all []client.Object
-	for next := ""; ; {
-		objects, more, err := s.page(ctx, from, client.InNamespace(namespace), client.Limit(500), client.Continue(next))
-		if all, next = append(all, objects...), more; err != nil || next == "" {
+	var next string
+	for {
+		paged := append(slices.Clip(options), client.Limit(500), client.Continue(next))
+		objects, more, err := s.page(ctx, from, paged...)
+		all = append(all, objects...)
+		if err != nil || more == "" {
 			return all, err
 		}
+		next = more
 	}
 }
 

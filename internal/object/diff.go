@@ -11,6 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/operator-verdict/verdict/internal/contract"
+	"github.com/operator-verdict/verdict/internal/kinds"
 )
 
 // Diff says what changes, a line for each field. Before is nil for a new object.
@@ -132,5 +133,15 @@ func secretDiff(before, after Fields) []string {
 			lines = append(lines, step("data", key)+": changed")
 		}
 	}
-	return lines
+	return append(lines, DiffFields(ties(before), ties(after))...)
+}
+
+// ties is what binds a Secret to its hosted cluster. Any other annotation may hold a copy of a value.
+func ties(secret Fields) Fields {
+	owners := Fields{}
+	for _, owner := range Items(At(secret, "metadata"), "ownerReferences") {
+		owners[fmt.Sprintf("[%v %v]", owner["kind"], owner["name"])] = owner["uid"]
+	}
+	annotations := Fields{kinds.HostedClusterAnnotation: At(secret, "metadata", "annotations")[kinds.HostedClusterAnnotation]}
+	return Fields{"metadata": Fields{"ownerReferences": owners, "annotations": annotations}}
 }

@@ -51,7 +51,7 @@ func (o Operator) choose(ctx context.Context) ([]job, error) {
 
 func (o Operator) check(ctx context.Context, candidate fleet.Job) (j job, leftOut string, err error) {
 	j = job{Job: candidate, namespace: o.Namespace}
-	j.found, leftOut, err = o.Clusters.Check(ctx, candidate, o.Namespace)
+	j.found, leftOut, err = o.Clusters.Check(ctx, candidate, fleet.Scope{Namespace: o.Namespace, Seed: o.Seed})
 	if err != nil || leftOut != "" || !j.ForOneGuest() || j.namespace != "" {
 		return j, leftOut, err
 	}
@@ -61,7 +61,7 @@ func (o Operator) check(ctx context.Context, candidate fleet.Job) (j job, leftOu
 		if !f.PerGuest {
 			continue
 		}
-		objects, err := f.Served.ListPaged(ctx, o.Clusters.Client(f.Role), "")
+		objects, err := f.Served.ListPaged(ctx, o.Clusters.Client(f.Role))
 		if err != nil {
 			return j, "", err
 		}

@@ -145,15 +145,20 @@ func (o Operator) addClusters(mgr manager.Manager, jobs []job) (map[fleet.Role]c
 	return roles, nil
 }
 
-// cacheFor keeps a guest's kinds to its namespace, so that a Role there is enough.
+// cacheFor keeps a guest's kinds to its namespace, and Shoots to their seed's, so that narrow rights are enough.
 func (o Operator) cacheFor(c *fleet.Cluster, jobs []job) cache.Options {
 	options := cache.Options{DefaultTransform: cache.TransformStripManagedFields(), ByObject: map[client.Object]cache.ByObject{}}
 	seen := map[fleet.Need]bool{}
 	for _, j := range jobs {
 		for _, f := range j.found {
-			if f.Namespace != "" && o.Clusters.ByRole[f.Role] == c && !seen[f.Need] {
-				seen[f.Need] = true
+			if o.Clusters.ByRole[f.Role] != c || seen[f.Need] {
+				continue
+			}
+			seen[f.Need] = true
+			if f.Namespace != "" {
 				options.ByObject[f.Served.New()] = cache.ByObject{Namespaces: map[string]cache.Config{f.Namespace: {}}}
+			} else if f.Selector != nil {
+				options.ByObject[f.Served.New()] = cache.ByObject{Label: f.Selector}
 			}
 		}
 	}

@@ -16,11 +16,12 @@ import (
 
 // AddClusters reads, and only reads, what the decisions need from live clusters. It
 // returns a note for each decision that it had to leave out.
-func (in *Input) AddClusters(ctx context.Context, clusters *fleet.Clusters, namespace string) (notes []string, err error) {
+func (in *Input) AddClusters(ctx context.Context, clusters *fleet.Clusters, scope fleet.Scope) (notes []string, err error) {
 	in.init()
+	namespace := scope.Namespace
 	read := map[fleet.Need]bool{}
 	for _, job := range fleet.Jobs() {
-		found, leftOut, err := clusters.Check(ctx, job, namespace)
+		found, leftOut, err := clusters.Check(ctx, job, scope)
 		if err != nil {
 			return nil, err
 		}
@@ -33,7 +34,7 @@ func (in *Input) AddClusters(ctx context.Context, clusters *fleet.Clusters, name
 				continue
 			}
 			read[need.Need] = true
-			objects, err := need.Served.ListPaged(ctx, clusters.Client(need.Role), need.Namespace)
+			objects, err := need.Served.ListPaged(ctx, clusters.Client(need.Role), need.ListOptions())
 			if err != nil {
 				return nil, fmt.Errorf("listing %ss: %w", need.Kind.Kind, err)
 			}

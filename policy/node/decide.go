@@ -17,6 +17,7 @@ const (
 	reasonStaleLabelRemoved rule.Reason = "StaleLabelRemoved"
 	reasonAlreadyLabelled   rule.Reason = "AlreadyLabelled"
 	reasonThroughMachine    rule.Reason = "LabelledThroughMachine"
+	reasonOtherPlatform     rule.Reason = "PlatformWithoutSyncer"
 	reasonReplacePool       rule.Reason = "ReplacePool"
 )
 
@@ -32,6 +33,7 @@ func (p Policy) Decide(request *verdictv1.DecideNodeLabelsRequest) (*verdictv1.D
 	if err != nil {
 		return nil, err
 	}
+	p = p.forPlatform(request.GetPlatform())
 	namespace := request.GetControlPlaneNamespace()
 	response := &verdictv1.DecideNodeLabelsResponse{Nodes: make([]*verdictv1.LabelDecision, len(request.GetNodes()))}
 	for i, node := range request.GetNodes() {
@@ -52,9 +54,9 @@ func (p Policy) Decide(request *verdictv1.DecideNodeLabelsRequest) (*verdictv1.D
 }
 
 func (p Policy) decideNode(node *verdictv1.Node, pool pool, t *rule.Trace) *verdictv1.LabelDecision {
-	if t.Check("a Machine names the node", pool.machine != "", "machine", pool.machine) {
+	if len(p.labels) == 0 || t.Check("a Machine names the node", pool.machine != "", "machine", pool.machine) {
 		answer := p.label(node.GetLabels(), p.labels, pool, t)
-		if len(answer.GetSetLabels()) > 0 && t.Check("the policy labels through Machines", p.through == throughMachine, "through", p.through) {
+		if len(answer.GetSetLabels()) > 0 && p.leavesToHyperShift(node, t) {
 			return only(rule.None(reasonThroughMachine, "HyperShift copies the label from Machine %s", pool.machine))
 		}
 		return answer
@@ -67,8 +69,17 @@ func (p Policy) decideNode(node *verdictv1.Node, pool pool, t *rule.Trace) *verd
 	return only(rule.Wait(retryAfter, reasonMachineNotLinked, "no Machine names node %s yet", node.GetName()))
 }
 
+// leavesToHyperShift says whether the node will get its Machine's labels, which HyperShift copies only once.
+func (p Policy) leavesToHyperShift(node *verdictv1.Node, t *rule.Trace) bool {
+	return t.Check("the policy labels through Machines", p.through == throughMachine, "through", p.through) &&
+		!t.Check("HyperShift has already copied the Machine's labels", node.GetLabelsSynced())
+}
+
 // label decides for a Node or a Machine whose pool is known.
 func (p Policy) label(labels map[string]string, wanted []setting.Pair, pool pool, t *rule.Trace) *verdictv1.LabelDecision {
+	if !t.Check("the platform has a label to give", len(wanted) > 0) {
+		return only(rule.None(reasonOtherPlatform, "the pull secret syncer does not run on this platform"))
+	}
 	hasSet := t.Check("a MachineSet selects the Machine", pool.set != "", "machine set", pool.set)
 	inPlace := hasSet && t.Check("a MachineSet upgrades in place", pool.inPlaceSet != "", "in-place set", pool.inPlaceSet)
 	present, missing := compare(labels, wanted, t)

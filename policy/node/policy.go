@@ -6,10 +6,12 @@ package node
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	verdictv1 "github.com/operator-verdict/verdict/gen/verdict/v1"
+	"github.com/operator-verdict/verdict/internal/platform"
 	"github.com/operator-verdict/verdict/policy/internal/rule"
 	"github.com/operator-verdict/verdict/policy/internal/setting"
 )
@@ -19,6 +21,7 @@ type Policy struct {
 	labels      []setting.Pair
 	removeStale bool
 	through     string
+	platforms   []string
 }
 
 // Default returns the rule under its default settings.
@@ -32,6 +35,8 @@ func Rule() rule.Rule {
 }
 
 const (
+	syncerLabel = "hypershift.openshift.io/nodepool-globalps-enabled"
+
 	throughNode    = "node"
 	throughMachine = "machine"
 	// HyperShift copies a Machine's labels with this prefix to its Node, without the prefix.
@@ -39,7 +44,7 @@ const (
 )
 
 var settings = setting.Table[Policy]{
-	setting.New("labels", setting.Pairs(checkLabel), []setting.Pair{{Key: "hypershift.openshift.io/nodepool-globalps-enabled", Value: "true"}},
+	setting.New("labels", setting.Pairs(checkLabel), []setting.Pair{{Key: syncerLabel, Value: "true"}},
 		func(p *Policy) *[]setting.Pair { return &p.labels },
 		"The labels for nodes of replace pools. The map is taken whole, so repeat the default to keep it."),
 	setting.New("removeStale", setting.Boolean(), false,
@@ -48,6 +53,9 @@ var settings = setting.Table[Policy]{
 	setting.New("through", setting.Choice(throughNode, throughMachine), throughNode,
 		func(p *Policy) *string { return &p.through },
 		"node labels the Node. machine labels its Machine, before it has a node, for HyperShift to copy."),
+	setting.New("syncerPlatforms", setting.Choices(platform.Known...), []string{"AWS", "Azure"},
+		func(p *Policy) *[]string { return &p.platforms },
+		"The platforms whose nodes get the syncer's label. Any other label is for every platform."),
 }
 
 func checkLabel(label setting.Pair) error {
@@ -80,4 +88,13 @@ func (p Policy) machineLabels() []setting.Pair {
 		prefixed[i] = setting.Pair{Key: machineLabelPrefix + label.Key, Value: label.Value}
 	}
 	return prefixed
+}
+
+// forPlatform takes the syncer's label out where the syncer does not run.
+func (p Policy) forPlatform(name string) Policy {
+	if name != "" && !slices.Contains(p.platforms, name) {
+		isSyncers := func(label setting.Pair) bool { return label.Key == syncerLabel }
+		p.labels = slices.DeleteFunc(slices.Clone(p.labels), isSyncers)
+	}
+	return p
 }

@@ -33,6 +33,6 @@ func pinnedConditions(pin, controlPlane string, supportedSkew bool) []*verdictv1
 	return []*verdictv1.Condition{condition(conditionResolved, true, "VersionResolved", "version "+pin+" has a release image"), skew}
 }
 
-func rejectedConditions(rejection *verdictv1.Decision) []*verdictv1.Condition {
-	return []*verdictv1.Condition{condition(conditionResolved, false, "ResolutionFailed", rejection.GetMessage())}
+func unresolvedConditions(d *verdictv1.Decision) []*verdictv1.Condition {
+	return []*verdictv1.Condition{condition(conditionResolved, false, "ResolutionFailed", d.GetMessage())}
 }

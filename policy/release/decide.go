@@ -29,20 +29,25 @@ func (p Policy) Decide(request *verdictv1.DecideReleaseRequest) (*verdictv1.Deci
 	response := &verdictv1.DecideReleaseResponse{}
 
 	var o outcome
-	if t.Check("the class is pinned", class.GetPinnedVersion() != "", "pin", class.GetPinnedVersion()) {
+	pinned := t.Check("the class is pinned", class.GetPinnedVersion() != "", "pin", class.GetPinnedVersion())
+	if pinned {
 		o = p.pinned(request, t)
 	} else {
 		o = p.unpinned(class.GetCurrent(), controlPlane, t)
-		p.hold(controlPlane, response, o.decision, t)
 	}
 
-	subject := &verdictv1.Subject{Kind: "OpenshiftEC2NodeClass", Name: class.GetName(), Cluster: controlPlane.GetNamespace()}
-	response.Decision = t.Finish(o.decision, subject)
+	response.Decision = o.decision
 	response.Conditions = o.conditions
 	response.Release = o.release
 	if current := class.GetCurrent(); o.release == nil && !same(current, nil) {
 		response.Release = &verdictv1.Release{Version: current.GetVersion(), Image: current.GetImage()}
 	}
+	if !pinned {
+		p.hold(request, response, t)
+	}
+	t.Finish(o.decision, &verdictv1.Subject{
+		Kind: "OpenshiftEC2NodeClass", Name: class.GetName(), Cluster: controlPlane.GetNamespace(),
+	})
 	for _, name := range request.GetNodeClaims() {
 		response.NodeClaims = append(response.NodeClaims, claim(name, response))
 	}

@@ -1,6 +1,7 @@
 package release
 
 import (
+	"fmt"
 	"strconv"
 
 	verdictv1 "github.com/operator-verdict/verdict/gen/verdict/v1"
@@ -49,7 +50,7 @@ func (p Policy) pinned(request *verdictv1.DecideReleaseRequest, t *rule.Trace) o
 		return outcome{decision: rule.Wait(retryAfter, reasonNoControlPlane, "pin %s cannot be checked until the control plane reports its version", pin.text)}
 	}
 	if rejection := p.checkPin(pin, plane, read(current.GetVersion()), controlPlane, t); rejection != nil {
-		return outcome{decision: rejection, conditions: rejectedConditions(rejection)}
+		return outcome{decision: rejection, conditions: unresolvedConditions(rejection)}
 	}
 
 	accept := func(image string, reason rule.Reason, why string) outcome {
@@ -66,14 +67,43 @@ func (p Policy) pinned(request *verdictv1.DecideReleaseRequest, t *rule.Trace) o
 		"lookup", verdictv1.GraphOutcome_name[int32(graph.GetOutcome())], "payload", graph.GetPayload()):
 		return accept(graph.GetPayload(), reasonPinResolved, "its pin")
 	case t.Check("the graph was read", found || graph.GetOutcome() == verdictv1.GraphOutcome_GRAPH_OUTCOME_NOT_FOUND):
-		rejection := rule.Reject(reasonNotInGraph, "the release graph has no image for %s", pin.text)
-		return outcome{decision: rejection, conditions: rejectedConditions(rejection)}
+		return notInGraph("%s has no image for %s", graphName(graph), pin.text)
 	case t.Check("the class already runs the pin", current.GetVersion() == pin.text && current.GetImage() != "",
 		"class version", current.GetVersion(), "class image", current.GetImage()):
 		return accept(current.GetImage(), reasonPinKept, "its pin, while the release graph is unavailable")
+	case t.Check("the graph is empty", graph.GetOutcome() == verdictv1.GraphOutcome_GRAPH_OUTCOME_EMPTY):
+		return notInGraph("%s is empty, so it has no image for %s; check the channel and the mirror",
+			graphName(graph), pin.text)
 	default:
-		return outcome{decision: rule.Wait(retryAfter, reasonGraphUnavailable, "pin %s needs the release graph, which is not configured or could not be read", pin.text)}
+		return awaitGraph(pin.text, current, graph)
 	}
+}
+
+func notInGraph(format string, args ...any) outcome {
+	rejection := rule.Reject(reasonNotInGraph, format, args...)
+	return outcome{decision: rejection, conditions: unresolvedConditions(rejection)}
+}
+
+// awaitGraph leaves the conditions of a class that has a release alone: a False one would
+// make the class not ready. A new class is not ready anyway, and its owner needs the cause.
+func awaitGraph(pin string, current *verdictv1.Release, graph *verdictv1.GraphLookup) outcome {
+	if graph.GetFailure() == "" {
+		return outcome{decision: rule.Wait(retryAfter, reasonGraphUnavailable,
+			"pin %s needs the release graph, which is not configured or could not be read", pin)}
+	}
+	wait := rule.Wait(retryAfter, reasonGraphUnavailable,
+		"pin %s needs %s, which could not be read: %s", pin, graphName(graph), graph.GetFailure())
+	if current.GetImage() != "" {
+		return outcome{decision: wait}
+	}
+	return outcome{decision: wait, conditions: unresolvedConditions(wait)}
+}
+
+func graphName(graph *verdictv1.GraphLookup) string {
+	if graph.GetChannel() == "" {
+		return "the release graph"
+	}
+	return fmt.Sprintf("the release graph for channel %s and architecture %s", graph.GetChannel(), graph.GetArchitecture())
 }
 
 // checkPin returns the rejection for the first check that fails, or nil.

@@ -1,6 +1,8 @@
 package release
 
 import (
+	"google.golang.org/protobuf/types/known/durationpb"
+
 	verdictv1 "github.com/operator-verdict/verdict/gen/verdict/v1"
 	"github.com/operator-verdict/verdict/policy/internal/rule"
 )
@@ -54,22 +56,46 @@ func (p Policy) unpinned(current *verdictv1.Release, controlPlane *verdictv1.Con
 	}
 }
 
-// hold says whether user data and AMI terms must stay: they replace nodes too.
-func (p Policy) hold(controlPlane *verdictv1.ControlPlane, response *verdictv1.DecideReleaseResponse, d *verdictv1.Decision, t *rule.Trace) {
-	status := controlPlane.GetControlPlaneVersion()
-	desired, completed := status.GetDesired().GetImage(), first(status.GetHistory(), stateCompleted)
+// hold says whether node configuration must stay as it is. A change to it replaces the
+// nodes, and the class's move at the end of the upgrade would replace them again.
+func (p Policy) hold(request *verdictv1.DecideReleaseRequest, response *verdictv1.DecideReleaseResponse, t *rule.Trace) {
+	controlPlane := request.GetControlPlane()
 	age := controlPlane.GetUpgradeAge().AsDuration()
+	decision := response.GetDecision()
+	if controlPlane.GetRequestedImage() != "" {
+		response.HoldLimit = durationpb.New(p.holdLimit)
+	}
 
 	switch {
-	case !t.Check("the control plane is upgrading", desired != "" && completed != nil && completed.GetImage() != desired,
-		"desired image", desired, "completed image", completed.GetImage()):
-	case t.Check("the upgrade is too old to hold for", age >= p.holdLimit, "age", age.String(), "limit", p.holdLimit.String()):
+	case !isUpgrading(controlPlane, t) && !awaitsUpgrade(request, response.GetRelease(), t):
+	case t.Check("the upgrade is too old to hold for", age >= p.holdLimit,
+		"age", age.String(), "limit", p.holdLimit.String()):
 		response.HoldExpired = true
-		d.Message += "; the hold on node configuration has ended, as the upgrade is over " + formatDuration(p.holdLimit) + " old"
+		decision.Message += "; the hold on node configuration has ended, as the upgrade is over " +
+			formatDuration(p.holdLimit) + " old"
 	default:
 		response.HoldNodeConfiguration = true
-		d.Message += "; node configuration is held while the control plane upgrades"
+		decision.Message += "; node configuration is held while the control plane upgrades"
 	}
+}
+
+func isUpgrading(controlPlane *verdictv1.ControlPlane, t *rule.Trace) bool {
+	status := controlPlane.GetControlPlaneVersion()
+	desired := status.GetDesired().GetImage()
+	completed := first(status.GetHistory(), stateCompleted)
+	return t.Check("the control plane is upgrading", desired != "" && completed != nil && completed.GetImage() != desired,
+		"desired image", desired, "completed image", completed.GetImage())
+}
+
+// awaitsUpgrade covers both ends of an upgrade: user data can follow the spec before the
+// status shows anything, and the class moves only after the control plane has finished.
+func awaitsUpgrade(request *verdictv1.DecideReleaseRequest, release *verdictv1.Release, t *rule.Trace) bool {
+	requested := request.GetControlPlane().GetRequestedImage()
+	if requested == "" || release.GetImage() == "" {
+		return false
+	}
+	return t.Check("the spec asks for another release than the class's", release.GetImage() != requested,
+		"requested image", requested, "class image", release.GetImage())
 }
 
 // first returns the first entry in a state, or in any if state is empty.

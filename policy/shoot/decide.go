@@ -18,6 +18,8 @@ const (
 	reasonNoHashes         rule.Reason = "NoPoolHashes"
 	reasonPoolsPending     rule.Reason = "ManualPoolsPending"
 	reasonPoolsUpdated     rule.Reason = "ManualPoolsUpdated"
+	reasonAutoPoolsUpdated rule.Reason = "AutoPoolsUpdated"
+	reasonConfined         rule.Reason = "RolloutConfined"
 	reasonReconcileDue     rule.Reason = "ReconcileDue"
 	reasonAlreadyRequested rule.Reason = "ReconcileAlreadyRequested"
 	reasonNotSettled       rule.Reason = "ShootNotSettled"
@@ -31,6 +33,8 @@ const (
 	operationForce     = "force-in-place-update"
 	// A client hears of the end of a wait through its watch on Shoots. This is for one that has none.
 	retryAfter = 30 * time.Second
+	// A maintenance window comes once a day.
+	retryConfinedAfter = 10 * time.Minute
 )
 
 type answer = verdictv1.DecideShootResponse
@@ -73,25 +77,48 @@ func outOfScope(request *verdictv1.DecideShootRequest, t *rule.Trace) *verdictv1
 }
 
 func (p Policy) decide(shoot *verdictv1.Shoot, pools inPlacePools, a *answer, t *rule.Trace) {
+	confined := shoot.GetRolloutConfined()
 	listed := shoot.GetPendingManualPools()
-	pending := slices.DeleteFunc(slices.Clone(listed), func(name string) bool { return !pools.outdatedManual(name) })
-	if t.Check("manual pools are still pending", len(pending) > 0, "listed", rule.Names(listed), "pending", rule.Names(pending)) {
-		a.Decision = rule.None(reasonPoolsPending, "a manual in-place update is still pending for %s", rule.Names(pending))
+	manual, finishedManual := pools.prune(listed, strategyManual, confined)
+	auto := shoot.GetPendingAutoPools()
+	var finishedAuto []string
+	if version := shoot.GetGardenerVersion(); len(auto) > 0 &&
+		t.Check("this Gardener prunes the auto list", prunesAutoList(version), "version", version) {
+		auto, finishedAuto = pools.prune(auto, strategyAuto, confined)
+	}
+
+	if t.Check("manual pools are still pending", len(manual) > 0,
+		"listed", rule.Names(listed), "pending", rule.Names(manual)) {
+		a.Decision = rule.None(reasonPoolsPending, "a manual in-place update is still pending for %s", rule.Names(manual))
 	} else if rotation := p.dueRotation(shoot, t); rotation != "" {
 		requestReconcile(shoot, rotation, a, t)
 	} else {
-		p.removeFinishedForce(shoot, pools, a, t)
+		p.removeFinishedForce(shoot, pools, auto, a, t)
 	}
 
-	if len(pending) < len(listed) {
-		a.StatusUpdate = &verdictv1.ShootStatusUpdate{
-			PendingManualPools:   pending,
-			RemoveInPlaceUpdates: len(pending) == 0 && len(shoot.GetPendingAutoPools()) == 0,
-		}
-		if a.GetOperationUpdate() == nil {
-			done := slices.DeleteFunc(slices.Clone(listed), pools.outdatedManual)
-			a.Decision = rule.Apply(reasonPoolsUpdated, "the manual list loses %s; %s", rule.Names(done), a.GetDecision().GetMessage())
-		}
+	if len(finishedManual)+len(finishedAuto) == 0 {
+		return
+	}
+	a.StatusUpdate = &verdictv1.ShootStatusUpdate{
+		PendingManualPools:   manual,
+		FinishedAutoPools:    finishedAuto,
+		RemoveInPlaceUpdates: len(manual)+len(auto) == 0,
+	}
+	if a.GetOperationUpdate() == nil {
+		a.Decision = listsPruned(finishedManual, finishedAuto, a.GetDecision().GetMessage())
+	}
+}
+
+// listsPruned is the decision of an answer that writes the status only.
+func listsPruned(manual, auto []string, rest string) *verdictv1.Decision {
+	switch {
+	case len(auto) == 0:
+		return rule.Apply(reasonPoolsUpdated, "the manual list loses %s; %s", rule.Names(manual), rest)
+	case len(manual) == 0:
+		return rule.Apply(reasonAutoPoolsUpdated, "the auto list loses %s; %s", rule.Names(auto), rest)
+	default:
+		return rule.Apply(reasonPoolsUpdated, "the manual list loses %s, and the auto list %s; %s",
+			rule.Names(manual), rule.Names(auto), rest)
 	}
 }
 
@@ -101,6 +128,10 @@ func requestReconcile(shoot *verdictv1.Shoot, rotation string, a *answer, t *rul
 	switch {
 	case t.Check("a reconcile is already requested", asksForReconcile(operation), "operation", operation):
 		a.Decision = rule.None(reasonAlreadyRequested, "the %s rotation needs a reconcile, and one is requested", rotation)
+	case t.Check("the Shoot confines rollouts to its maintenance window", shoot.GetRolloutConfined()):
+		// An edit to such a Shoot raises no generation, so nothing shows whether a reconcile would roll one out.
+		a.Decision = rule.Wait(retryConfinedAfter, reasonConfined,
+			"the %s rotation goes on in the maintenance window, since a reconcile now could roll out deferred edits", rotation)
 	case !settled(shoot, t):
 		// Gardener strips the annotation at once and raises the generation. Without this wait, a client would loop.
 		a.Decision = rule.Wait(retryAfter, reasonNotSettled, "the %s rotation needs a reconcile once the Shoot settles: generation %d, observed %d, last operation %q",
@@ -113,12 +144,11 @@ func requestReconcile(shoot *verdictv1.Shoot, rotation string, a *answer, t *rul
 	}
 }
 
-func (p Policy) removeFinishedForce(shoot *verdictv1.Shoot, pools inPlacePools, a *answer, t *rule.Trace) {
-	auto := shoot.GetPendingAutoPools()
+func (p Policy) removeFinishedForce(shoot *verdictv1.Shoot, pools inPlacePools, auto []string, a *answer, t *rule.Trace) {
 	if t.Check("an update was forced", shoot.GetOperation() == operationForce, "operation", shoot.GetOperation()) &&
 		t.Check("the policy removes the force annotation", p.removeForce) &&
 		settled(shoot, t) &&
-		t.Check("every in-place pool is up to date", len(auto) == 0 && !pools.anyOutdated, "pending auto pools", rule.Names(auto)) {
+		t.Check("every in-place pool is up to date", len(auto) == 0 && !pools.updating(), "pending auto pools", rule.Names(auto)) {
 		a.OperationUpdate = &verdictv1.OperationUpdate{}
 		a.Decision = rule.Apply(reasonForceFinished, "every in-place pool is up to date, so %s is removed", operationForce)
 		return

@@ -2,7 +2,7 @@ package shoot
 
 import (
 	"fmt"
-	"slices"
+	"strings"
 
 	verdictv1 "github.com/operator-verdict/verdict/gen/verdict/v1"
 	"github.com/operator-verdict/verdict/internal/contract"
@@ -62,40 +62,71 @@ func inPlace(pool *verdictv1.WorkerPool) bool {
 	return pool.GetUpdateStrategy() == strategyManual || pool.GetUpdateStrategy() == strategyAuto
 }
 
-// inPlacePools says which in-place pools the Worker has yet to bring up to date. It
-// need know that only of the pools in the manual list, and of all after a forced update.
-type inPlacePools struct {
-	manual      []string
-	anyOutdated bool
+// poolState is how far the Worker has brought an in-place pool of the spec.
+type poolState struct {
+	strategy string
+	// reported is false if the Worker has no hash for the pool.
+	reported bool
+	outdated bool
 }
 
-func (p inPlacePools) outdatedManual(name string) bool { return slices.Contains(p.manual, name) }
+// inPlacePools holds the state of each in-place pool by its name.
+type inPlacePools map[string]poolState
 
-// readPools checks every in-place pool. A hash costs more than all the rest of the
-// rule, so it computes only those that the answer depends on, or that a trace shows.
 func readPools(shoot *verdictv1.Shoot, reached map[string]string, v *contract.Violations, t *rule.Trace) inPlacePools {
-	var pools inPlacePools
+	pools := inPlacePools{}
 	for i, pool := range shoot.GetPools() {
 		if !inPlace(pool) {
 			continue
 		}
-		k := readKubernetes(shoot, i, v)
-		matters := shoot.GetOperation() == operationForce || slices.Contains(shoot.GetPendingManualPools(), pool.GetName())
-		if (matters || t != nil) && outdated(pool, hashParts(shoot, pool, k), reached[pool.GetName()], t) {
-			pools.anyOutdated = true
-			if pool.GetUpdateStrategy() == strategyManual {
-				pools.manual = append(pools.manual, pool.GetName())
-			}
+		wanted := pool.GetHash()
+		hashed := "by the caller"
+		if wanted == "" {
+			parts := hashParts(shoot, pool, readKubernetes(shoot, i, v))
+			wanted = hash(parts)
+			hashed = fmt.Sprintf("%q", parts)
 		}
+		have, reported := reached[pool.GetName()]
+		outdated := t.Check("the pool is outdated", wanted != have, "pool", pool.GetName(),
+			"strategy", pool.GetUpdateStrategy(), "hash", wanted, "Worker's hash", have, "hashed", hashed)
+		pools[pool.GetName()] = poolState{strategy: pool.GetUpdateStrategy(), reported: reported, outdated: outdated}
 	}
 	return pools
 }
 
-func outdated(pool *verdictv1.WorkerPool, parts []string, reached string, t *rule.Trace) bool {
-	wanted, hashed := hash(parts), ""
-	if t != nil {
-		hashed = fmt.Sprintf("%q", parts)
+// prune splits the list of one strategy into the pools that stay on it and those that leave it.
+//
+// A pool that the spec no longer has under that strategy leaves too, except on a confined
+// Shoot: there the spec may hold an edit that has not been rolled out.
+func (p inPlacePools) prune(listed []string, strategy string, confined bool) (pending, finished []string) {
+	for _, name := range listed {
+		inSpec := p[name].strategy == strategy
+		if inSpec && p[name].outdated || !inSpec && confined {
+			pending = append(pending, name)
+		} else {
+			finished = append(finished, name)
+		}
 	}
-	return t.Check("the pool is outdated", wanted != reached,
-		"pool", pool.GetName(), "strategy", pool.GetUpdateStrategy(), "hash", wanted, "Worker's hash", reached, "hashed", hashed)
+	return pending, finished
+}
+
+// updating says whether a pool's nodes have yet to reach its settings. An auto pool
+// that the Worker has no hash for is not being updated in place.
+func (p inPlacePools) updating() bool {
+	for _, pool := range p {
+		if pool.outdated && (pool.reported || pool.strategy == strategyManual) {
+			return true
+		}
+	}
+	return false
+}
+
+// prunesAutoList says whether a version of Gardener takes finished pools off the auto list
+// in this step. An older one does that in the Shoot's reconcile.
+func prunesAutoList(gardenerVersion string) bool {
+	if strings.HasPrefix(gardenerVersion, "v0.0.0") {
+		return true // A development build has no version, and counts as the newest.
+	}
+	major, minor, ok := parseMajorMinor(gardenerVersion)
+	return ok && (major > 1 || major == 1 && minor >= 154)
 }

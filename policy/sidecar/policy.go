@@ -67,7 +67,7 @@ var settings = setting.Table[Policy]{
 	setting.New("requests.csi.memory", memoryType, "10Mi",
 		func(p *Policy) *string { return &p.csiRequests.memory },
 		"The memory request of a new minter in the csi profile."),
-	setting.New("cloudPlatforms", setting.Choices(platform.Known...), []string{"AWS", "Azure", "GCP"},
+	setting.New("cloudPlatforms", setting.Choices(platform.Known...), platform.WithCloudToken,
 		func(p *Policy) *[]string { return &p.cloudPlatforms },
 		"The platforms that get a cloud token. Azure is self-managed Azure."),
 }

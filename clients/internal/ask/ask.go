@@ -6,10 +6,10 @@ import (
 	"regexp"
 	"slices"
 
-	"github.com/go-logr/logr"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/metadata"
 
+	"github.com/operator-verdict/verdict/clients/internal/logging"
 	"github.com/operator-verdict/verdict/clients/internal/metrics"
 	verdictv1 "github.com/operator-verdict/verdict/gen/verdict/v1"
 	"github.com/operator-verdict/verdict/internal/contract"
@@ -24,7 +24,7 @@ func Call(ctx context.Context, conn grpc.ClientConnInterface, request contract.R
 	if ids := header.Get(contract.IDHeader); len(ids) > 0 {
 		id = ids[0]
 	}
-	logger := logr.FromContextOrDiscard(ctx).V(1)
+	logger := logging.From(ctx).V(1)
 	if err != nil {
 		err = fault.Classify("verdict", err)
 		logger.Info("No decision", "decision", method.Decision, "decisionID", id, "error", err.Error())

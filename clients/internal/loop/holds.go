@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/log"
 
+	"github.com/operator-verdict/verdict/clients/internal/logging"
 	"github.com/operator-verdict/verdict/clients/internal/metrics"
 	"github.com/operator-verdict/verdict/internal/fault"
 )
@@ -36,7 +36,7 @@ func (h *Holds) Observe(ctx context.Context, decision string, key client.ObjectK
 	if cause == "" {
 		delete(h.held, key)
 		if before > 0 && len(h.held) == 0 {
-			log.FromContext(ctx).Info("No longer holding")
+			logging.From(ctx).Info("No longer holding")
 		}
 		return false
 	}
@@ -48,7 +48,7 @@ func (h *Holds) Observe(ctx context.Context, decision string, key client.ObjectK
 	if before > 0 {
 		return false
 	}
-	log.FromContext(ctx).Info("Holding: nothing is changed until there is an answer", "cause", err.Error())
+	logging.From(ctx).Info("Holding: nothing is changed until there is an answer", "cause", err.Error())
 	if time.Since(h.announced) < quietFor {
 		return false
 	}

@@ -12,8 +12,10 @@ import (
 	"go.opentelemetry.io/otel/trace"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/tools/events"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/cluster"
+	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
@@ -40,9 +42,17 @@ type Loop struct {
 	WatchOnly bool
 	Resync    time.Duration
 	Pass      Pass
+	// Options are the operator's, and may be nil.
+	Options *controller.Options
+	// Clusters are those that the objects of its passes live in.
+	Clusters []cluster.Cluster
+	// QuietOutages keeps the Event about an outage off the objects, for those that tenants read.
+	QuietOutages bool
 
-	holds  Holds
-	memory memory
+	controller controller.Controller
+	recorders  map[cluster.Cluster]events.EventRecorder
+	holds      Holds
+	memory     memory
 }
 
 // Reconcile implements reconcile.Reconciler.
@@ -59,7 +69,8 @@ func (l *Loop) Reconcile(ctx context.Context, request reconcile.Request) (reconc
 	if ctx.Err() != nil {
 		return reconcile.Result{}, ctx.Err()
 	}
-	if l.holds.Observe(ctx, l.Decision, key, err) {
+	announce := l.holds.Observe(ctx, l.Decision, key, err)
+	if announce && !l.QuietOutages {
 		l.event(regarding, nil, corev1.EventTypeWarning, ReasonHolding, HoldingNote(err))
 	}
 	if clients.IsHold(err) {

@@ -85,9 +85,9 @@ func (l *Loop) take(ctx context.Context, regarding Target, step Step, state *key
 	metrics.Writes.WithLabelValues(l.Decision).Inc()
 	logger.Info("Applied", "changes", diff)
 	if !rejected {
-		l.event(regarding, related, corev1.EventTypeNormal, d.GetReason(), subject+": "+d.GetMessage())
+		l.event(regarding, related, EventType(d), d.GetReason(), subject+": "+d.GetMessage())
 	}
-	return 0, nil
+	return d.GetRetryAfter().AsDuration(), nil
 }
 
 // version is the resourceVersion that was read, and empty for an object to be created.

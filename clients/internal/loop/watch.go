@@ -2,48 +2,23 @@ package loop
 
 import (
 	"context"
+	"maps"
 	"reflect"
 	"strings"
-	"time"
 
 	"k8s.io/apimachinery/pkg/api/equality"
-	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/cluster"
-	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/log"
-	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
-	"github.com/operator-verdict/verdict/clients/internal/metrics"
 	"github.com/operator-verdict/verdict/internal/kinds"
 	"github.com/operator-verdict/verdict/internal/object"
 )
-
-// Start adds the loop to a manager, as a controller with these sources.
-func (l *Loop) Start(mgr manager.Manager, sources ...source.Source) error {
-	metrics.Register()
-	metrics.Holding.WithLabelValues(l.Decision)
-	metrics.Differing.WithLabelValues(l.Decision)
-	c, err := controller.New("verdict-"+l.Decision, mgr, controller.Options{
-		Reconciler: l,
-		// One object's slow write must not hold up another's.
-		MaxConcurrentReconciles: 4,
-		RateLimiter:             workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](50*time.Millisecond, 10*time.Second),
-		// A process may serve several guests, each with a controller of this name.
-		SkipNameValidation: new(true),
-	})
-	for _, s := range sources {
-		if err == nil {
-			err = c.Watch(s)
-		}
-	}
-	return err
-}
 
 // Keys says which keys an object concerns. For an update it is asked about the old object and the new.
 type Keys func(ctx context.Context, o client.Object) ([]client.ObjectKey, error)
@@ -87,16 +62,16 @@ func changes[View any](e event.UpdateEvent) bool {
 		return true
 	}
 	var zero View
-	if _, onlyLabels := any(zero).(OnlyLabels); onlyLabels {
-		return false
+	if _, onlyMetadata := any(zero).(OnlyMetadata); onlyMetadata {
+		return !maps.Equal(before.GetAnnotations(), after.GetAnnotations())
 	}
 	a, aErr := object.Read[View](before)
 	b, bErr := object.Read[View](after)
 	return aErr != nil || bErr != nil || !reflect.DeepEqual(a, b)
 }
 
-// OnlyLabels is the View of a kind of which nothing else is read.
-type OnlyLabels struct{}
+// OnlyMetadata is the View of a kind of which only the labels and annotations are read.
+type OnlyMetadata struct{}
 
 // Index adds an index to a cluster's cache, unless another reconciler has already.
 func Index(in cluster.Cluster, kind kinds.Served, name string, values client.IndexerFunc) error {

@@ -5,40 +5,44 @@ package metrics
 import (
 	"sync"
 
-	grpcprom "github.com/grpc-ecosystem/go-grpc-middleware/providers/prometheus"
 	"github.com/prometheus/client_golang/prometheus"
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
 )
 
 // The metrics, described by their help texts.
 var (
-	// GRPC has a prefix, since an operator may register the plain names for a client of its own.
-	GRPC = grpcprom.NewClientMetrics(
-		grpcprom.WithClientCounterOptions(grpcprom.WithNamespace("verdict")),
-		grpcprom.WithClientHandlingTimeHistogram(grpcprom.WithHistogramNamespace("verdict"),
-			grpcprom.WithHistogramBuckets(prometheus.ExponentialBuckets(250e-6, 4, 8))))
-
 	Decisions   = counter("decisions_total", "Answers that were accepted, one for each subject.", "action", "reason")
 	Holds       = counter("holds_total", "Times that a client changed nothing because it had no usable answer.", "cause")
 	Writes      = counter("writes_total", "Objects written.")
-	Differences = counter("differences_total", "Differences between the cluster and a decision, found while only watching.")
-	Backoffs    = counter("backoffs_total", "Times that a client stopped writing because its write kept being undone.")
-	BadInputs   = counter("bad_input_total", "Times that an object could not be decided on.")
-	Holding     = gauge("holding", "Objects that are waiting for a usable answer now.")
-	Differing   = gauge("differing", "Objects that differ from their decision now and are not being written.")
+	Differences = counter("differences_total",
+		"Differences between the cluster and a decision, found while only watching.")
+	Backoffs  = counter("backoffs_total", "Times that a client stopped writing because its write kept being undone.")
+	BadInputs = counter("bad_input_total", "Times that an object could not be decided on.")
+	Holding   = gauge("holding", "Objects that are waiting for a usable answer now.")
+	Differing = gauge("differing", "Objects that differ from their decision now and are not being written.")
 
-	Fallbacks = prometheus.NewCounter(prometheus.CounterOpts{Name: "verdict_client_fallbacks_total", Help: "Calls that the in-process fallback answered."})
+	Fallbacks = prometheus.NewCounter(prometheus.CounterOpts{
+		Name: "verdict_client_fallbacks_total", Help: "Calls that the in-process fallback answered.",
+	})
 )
 
-// Register may be called any number of times.
-var Register = sync.OnceFunc(func() {
-	metrics.Registry.MustRegister(GRPC, Decisions, Holds, Writes, Differences, Backoffs, BadInputs, Holding, Differing, Fallbacks)
-})
+// All returns every metric.
+func All() []prometheus.Collector {
+	return []prometheus.Collector{
+		Decisions, Holds, Writes, Differences, Backoffs, BadInputs, Holding, Differing, Fallbacks,
+		callsStarted, callsHandled, messagesSent, messagesReceived, callSeconds,
+	}
+}
+
+// Register adds the metrics to controller-runtime's registry. It may be called any number of times.
+var Register = sync.OnceFunc(func() { metrics.Registry.MustRegister(All()...) })
 
 func counter(name, help string, labels ...string) *prometheus.CounterVec {
-	return prometheus.NewCounterVec(prometheus.CounterOpts{Name: "verdict_client_" + name, Help: help}, append([]string{"decision"}, labels...))
+	options := prometheus.CounterOpts{Name: "verdict_client_" + name, Help: help}
+	return prometheus.NewCounterVec(options, append([]string{"decision"}, labels...))
 }
 
 func gauge(name, help string) *prometheus.GaugeVec {
-	return prometheus.NewGaugeVec(prometheus.GaugeOpts{Name: "verdict_client_" + name, Help: help}, []string{"decision"})
+	options := prometheus.GaugeOpts{Name: "verdict_client_" + name, Help: help}
+	return prometheus.NewGaugeVec(options, []string{"decision"})
 }

@@ -38,7 +38,10 @@ type DecideNodeLabelsRequest struct {
 	Machines []*Machine `protobuf:"bytes,5,rep,name=machines,proto3" json:"machines,omitempty"`
 	// Every MachineSet that may select one of the Machines. Leaving an in-place set
 	// out can get its nodes labelled.
-	MachineSets   []*MachineSet `protobuf:"bytes,6,rep,name=machine_sets,json=machineSets,proto3" json:"machine_sets,omitempty"`
+	MachineSets []*MachineSet `protobuf:"bytes,6,rep,name=machine_sets,json=machineSets,proto3" json:"machine_sets,omitempty"`
+	// The HostedControlPlane's `spec.platform.type`. By default the syncer's label is
+	// for "AWS" and "Azure" only. If empty, the platform is no obstacle.
+	Platform      string `protobuf:"bytes,7,opt,name=platform,proto3" json:"platform,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -115,13 +118,23 @@ func (x *DecideNodeLabelsRequest) GetMachineSets() []*MachineSet {
 	return nil
 }
 
+func (x *DecideNodeLabelsRequest) GetPlatform() string {
+	if x != nil {
+		return x.Platform
+	}
+	return ""
+}
+
 // The parts of a Node that the rule reads.
 type Node struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Required. Its name.
 	Name string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
 	// All of its labels: the policy says which ones matter.
-	Labels        map[string]string `protobuf:"bytes,2,rep,name=labels,proto3" json:"labels,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	Labels map[string]string `protobuf:"bytes,2,rep,name=labels,proto3" json:"labels,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	// Whether it has the annotation hypershift.openshift.io/labelsSynced. HyperShift
+	// then copies no more labels from its Machine, so the Node itself is labelled.
+	LabelsSynced  bool `protobuf:"varint,3,opt,name=labels_synced,json=labelsSynced,proto3" json:"labels_synced,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -168,6 +181,13 @@ func (x *Node) GetLabels() map[string]string {
 		return x.Labels
 	}
 	return nil
+}
+
+func (x *Node) GetLabelsSynced() bool {
+	if x != nil {
+		return x.LabelsSynced
+	}
+	return false
 }
 
 // The parts of a Cluster API Machine that the rule reads.
@@ -552,20 +572,22 @@ var File_verdict_v1_node_proto protoreflect.FileDescriptor
 const file_verdict_v1_node_proto_rawDesc = "" +
 	"\n" +
 	"\x15verdict/v1/node.proto\x12\n" +
-	"verdict.v1\x1a\x19verdict/v1/decision.proto\"\x83\x03\n" +
+	"verdict.v1\x1a\x19verdict/v1/decision.proto\"\x9f\x03\n" +
 	"\x17DecideNodeLabelsRequest\x12G\n" +
 	"\x06labels\x18\x01 \x03(\v2/.verdict.v1.DecideNodeLabelsRequest.LabelsEntryR\x06labels\x12\x18\n" +
 	"\aexplain\x18\x02 \x01(\bR\aexplain\x126\n" +
 	"\x17control_plane_namespace\x18\x03 \x01(\tR\x15controlPlaneNamespace\x12&\n" +
 	"\x05nodes\x18\x04 \x03(\v2\x10.verdict.v1.NodeR\x05nodes\x12/\n" +
 	"\bmachines\x18\x05 \x03(\v2\x13.verdict.v1.MachineR\bmachines\x129\n" +
-	"\fmachine_sets\x18\x06 \x03(\v2\x16.verdict.v1.MachineSetR\vmachineSets\x1a9\n" +
+	"\fmachine_sets\x18\x06 \x03(\v2\x16.verdict.v1.MachineSetR\vmachineSets\x12\x1a\n" +
+	"\bplatform\x18\a \x01(\tR\bplatform\x1a9\n" +
 	"\vLabelsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\x8b\x01\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xb0\x01\n" +
 	"\x04Node\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x124\n" +
-	"\x06labels\x18\x02 \x03(\v2\x1c.verdict.v1.Node.LabelsEntryR\x06labels\x1a9\n" +
+	"\x06labels\x18\x02 \x03(\v2\x1c.verdict.v1.Node.LabelsEntryR\x06labels\x12#\n" +
+	"\rlabels_synced\x18\x03 \x01(\bR\flabelsSynced\x1a9\n" +
 	"\vLabelsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xae\x01\n" +

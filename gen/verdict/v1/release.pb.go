@@ -36,6 +36,9 @@ const (
 	// No graph is configured, or it could not be read. A class that already runs
 	// the pin keeps it, and any other waits.
 	GraphOutcome_GRAPH_OUTCOME_UNAVAILABLE GraphOutcome = 3
+	// The graph has no nodes at all, as for an unknown channel or an architecture that
+	// was not mirrored. A class that already runs the pin keeps it, and any other is rejected.
+	GraphOutcome_GRAPH_OUTCOME_EMPTY GraphOutcome = 4
 )
 
 // Enum value maps for GraphOutcome.
@@ -45,12 +48,14 @@ var (
 		1: "GRAPH_OUTCOME_FOUND",
 		2: "GRAPH_OUTCOME_NOT_FOUND",
 		3: "GRAPH_OUTCOME_UNAVAILABLE",
+		4: "GRAPH_OUTCOME_EMPTY",
 	}
 	GraphOutcome_value = map[string]int32{
 		"GRAPH_OUTCOME_UNSPECIFIED": 0,
 		"GRAPH_OUTCOME_FOUND":       1,
 		"GRAPH_OUTCOME_NOT_FOUND":   2,
 		"GRAPH_OUTCOME_UNAVAILABLE": 3,
+		"GRAPH_OUTCOME_EMPTY":       4,
 	}
 )
 
@@ -295,8 +300,7 @@ func (x *Release) GetImage() string {
 	return ""
 }
 
-// The parts of a HostedControlPlane that the rule reads. `spec.releaseImage` is not
-// among them: it changes before the control plane does.
+// The parts of a HostedControlPlane that the rule reads.
 type ControlPlane struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Its namespace.
@@ -305,7 +309,7 @@ type ControlPlane struct {
 	VersionStatus *VersionStatus `protobuf:"bytes,2,opt,name=version_status,json=versionStatus,proto3" json:"version_status,omitempty"`
 	// Its `status.controlPlaneVersion`.
 	ControlPlaneVersion *VersionStatus `protobuf:"bytes,3,opt,name=control_plane_version,json=controlPlaneVersion,proto3" json:"control_plane_version,omitempty"`
-	// How long ago the upgrade in `control_plane_version` started. The hold on node
+	// How long ago the upgrade in either status started. The hold on node
 	// configuration ends at the policy's limit. If absent, it has just started.
 	UpgradeAge *durationpb.Duration `protobuf:"bytes,4,opt,name=upgrade_age,json=upgradeAge,proto3" json:"upgrade_age,omitempty"`
 	// Its `spec.networking.networkType`. "OpenShiftSDN" and "OVNKubernetes" limit pins.
@@ -315,8 +319,11 @@ type ControlPlane struct {
 	// Whether it has the annotation hypershift.openshift.io/skip-release-image-validation,
 	// which allows pins below the oldest supported version.
 	SkipReleaseValidation bool `protobuf:"varint,7,opt,name=skip_release_validation,json=skipReleaseValidation,proto3" json:"skip_release_validation,omitempty"`
-	unknownFields         protoimpl.UnknownFields
-	sizeCache             protoimpl.SizeCache
+	// Its `spec.releaseImage`. It is never the answer, since it changes before the control
+	// plane does. Node configuration is held while the class has another image.
+	RequestedImage string `protobuf:"bytes,8,opt,name=requested_image,json=requestedImage,proto3" json:"requested_image,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
 }
 
 func (x *ControlPlane) Reset() {
@@ -396,6 +403,13 @@ func (x *ControlPlane) GetSkipReleaseValidation() bool {
 		return x.SkipReleaseValidation
 	}
 	return false
+}
+
+func (x *ControlPlane) GetRequestedImage() string {
+	if x != nil {
+		return x.RequestedImage
+	}
+	return ""
 }
 
 // A control plane's wanted release and those that it has run.
@@ -533,7 +547,14 @@ type GraphLookup struct {
 	// What happened.
 	Outcome GraphOutcome `protobuf:"varint,1,opt,name=outcome,proto3,enum=verdict.v1.GraphOutcome" json:"outcome,omitempty"`
 	// With GRAPH_OUTCOME_FOUND, the `payload` of the first node that has the pin's version.
-	Payload       string `protobuf:"bytes,2,opt,name=payload,proto3" json:"payload,omitempty"`
+	Payload string `protobuf:"bytes,2,opt,name=payload,proto3" json:"payload,omitempty"`
+	// With GRAPH_OUTCOME_UNAVAILABLE, why the graph could not be read. A class that has
+	// no release yet then gets it in its condition VersionResolved.
+	Failure string `protobuf:"bytes,3,opt,name=failure,proto3" json:"failure,omitempty"`
+	// The channel that was asked for, for messages.
+	Channel string `protobuf:"bytes,4,opt,name=channel,proto3" json:"channel,omitempty"`
+	// The architecture that was asked for, for messages.
+	Architecture  string `protobuf:"bytes,5,opt,name=architecture,proto3" json:"architecture,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -582,6 +603,27 @@ func (x *GraphLookup) GetPayload() string {
 	return ""
 }
 
+func (x *GraphLookup) GetFailure() string {
+	if x != nil {
+		return x.Failure
+	}
+	return ""
+}
+
+func (x *GraphLookup) GetChannel() string {
+	if x != nil {
+		return x.Channel
+	}
+	return ""
+}
+
+func (x *GraphLookup) GetArchitecture() string {
+	if x != nil {
+		return x.Architecture
+	}
+	return ""
+}
+
 // The release that a node class should carry.
 type DecideReleaseResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -594,14 +636,18 @@ type DecideReleaseResponse struct {
 	Release *Release `protobuf:"bytes,3,opt,name=release,proto3" json:"release,omitempty"`
 	// Conditions to set on the class, whatever the action. Others are kept.
 	Conditions []*Condition `protobuf:"bytes,4,rep,name=conditions,proto3" json:"conditions,omitempty"`
-	// Whether to keep the `userData` and `amiSelectorTerms` of an EC2NodeClass that
-	// has both, because the control plane is upgrading and a change replaces nodes.
+	// Whether to keep all that replaces nodes in an EC2NodeClass that has `userData` and
+	// `amiSelectorTerms`, because an upgrade is under way that will replace them anyway.
 	HoldNodeConfiguration bool `protobuf:"varint,5,opt,name=hold_node_configuration,json=holdNodeConfiguration,proto3" json:"hold_node_configuration,omitempty"`
 	// Whether the hold has ended only because the upgrade is too old: the token in
 	// the held user data would expire.
 	HoldExpired bool `protobuf:"varint,6,opt,name=hold_expired,json=holdExpired,proto3" json:"hold_expired,omitempty"`
 	// One answer for each NodeClaim of the request, in its order.
-	NodeClaims    []*NodeClaimDecision `protobuf:"bytes,7,rep,name=node_claims,json=nodeClaims,proto3" json:"node_claims,omitempty"`
+	NodeClaims []*NodeClaimDecision `protobuf:"bytes,7,rep,name=node_claims,json=nodeClaims,proto3" json:"node_claims,omitempty"`
+	// The longest that the caller may keep the same user data, counted from when it first
+	// held a change back. That ends the hold of an upgrade that never starts, and so has no
+	// age. Set for an unpinned class if the request has `requested_image`.
+	HoldLimit     *durationpb.Duration `protobuf:"bytes,8,opt,name=hold_limit,json=holdLimit,proto3" json:"hold_limit,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -681,6 +727,13 @@ func (x *DecideReleaseResponse) GetHoldExpired() bool {
 func (x *DecideReleaseResponse) GetNodeClaims() []*NodeClaimDecision {
 	if x != nil {
 		return x.NodeClaims
+	}
+	return nil
+}
+
+func (x *DecideReleaseResponse) GetHoldLimit() *durationpb.Duration {
+	if x != nil {
+		return x.HoldLimit
 	}
 	return nil
 }
@@ -846,7 +899,7 @@ const file_verdict_v1_release_proto_rawDesc = "" +
 	"\acurrent\x18\x03 \x01(\v2\x13.verdict.v1.ReleaseR\acurrent\"9\n" +
 	"\aRelease\x12\x18\n" +
 	"\aversion\x18\x01 \x01(\tR\aversion\x12\x14\n" +
-	"\x05image\x18\x02 \x01(\tR\x05image\"\xf0\x02\n" +
+	"\x05image\x18\x02 \x01(\tR\x05image\"\x99\x03\n" +
 	"\fControlPlane\x12\x1c\n" +
 	"\tnamespace\x18\x01 \x01(\tR\tnamespace\x12@\n" +
 	"\x0eversion_status\x18\x02 \x01(\v2\x19.verdict.v1.VersionStatusR\rversionStatus\x12M\n" +
@@ -855,7 +908,8 @@ const file_verdict_v1_release_proto_rawDesc = "" +
 	"upgradeAge\x12!\n" +
 	"\fnetwork_type\x18\x05 \x01(\tR\vnetworkType\x12\x1a\n" +
 	"\bplatform\x18\x06 \x01(\tR\bplatform\x126\n" +
-	"\x17skip_release_validation\x18\a \x01(\bR\x15skipReleaseValidation\"r\n" +
+	"\x17skip_release_validation\x18\a \x01(\bR\x15skipReleaseValidation\x12'\n" +
+	"\x0frequested_image\x18\b \x01(\tR\x0erequestedImage\"r\n" +
 	"\rVersionStatus\x12-\n" +
 	"\adesired\x18\x01 \x01(\v2\x13.verdict.v1.ReleaseR\adesired\x122\n" +
 	"\ahistory\x18\x02 \x03(\v2\x18.verdict.v1.HistoryEntryR\ahistory\"\x99\x01\n" +
@@ -863,10 +917,13 @@ const file_verdict_v1_release_proto_rawDesc = "" +
 	"\x05state\x18\x01 \x01(\tR\x05state\x12\x18\n" +
 	"\aversion\x18\x02 \x01(\tR\aversion\x12\x14\n" +
 	"\x05image\x18\x03 \x01(\tR\x05image\x12C\n" +
-	"\x0fcompletion_time\x18\x04 \x01(\v2\x1a.google.protobuf.TimestampR\x0ecompletionTime\"[\n" +
+	"\x0fcompletion_time\x18\x04 \x01(\v2\x1a.google.protobuf.TimestampR\x0ecompletionTime\"\xb3\x01\n" +
 	"\vGraphLookup\x122\n" +
 	"\aoutcome\x18\x01 \x01(\x0e2\x18.verdict.v1.GraphOutcomeR\aoutcome\x12\x18\n" +
-	"\apayload\x18\x02 \x01(\tR\apayload\"\xfa\x02\n" +
+	"\apayload\x18\x02 \x01(\tR\apayload\x12\x18\n" +
+	"\afailure\x18\x03 \x01(\tR\afailure\x12\x18\n" +
+	"\achannel\x18\x04 \x01(\tR\achannel\x12\"\n" +
+	"\farchitecture\x18\x05 \x01(\tR\farchitecture\"\xb4\x03\n" +
 	"\x15DecideReleaseResponse\x120\n" +
 	"\bdecision\x18\x01 \x01(\v2\x14.verdict.v1.DecisionR\bdecision\x12.\n" +
 	"\x06policy\x18\x02 \x01(\v2\x16.verdict.v1.PolicyInfoR\x06policy\x12-\n" +
@@ -877,7 +934,9 @@ const file_verdict_v1_release_proto_rawDesc = "" +
 	"\x17hold_node_configuration\x18\x05 \x01(\bR\x15holdNodeConfiguration\x12!\n" +
 	"\fhold_expired\x18\x06 \x01(\bR\vholdExpired\x12>\n" +
 	"\vnode_claims\x18\a \x03(\v2\x1d.verdict.v1.NodeClaimDecisionR\n" +
-	"nodeClaims\"i\n" +
+	"nodeClaims\x128\n" +
+	"\n" +
+	"hold_limit\x18\b \x01(\v2\x19.google.protobuf.DurationR\tholdLimit\"i\n" +
 	"\tCondition\x12\x12\n" +
 	"\x04type\x18\x01 \x01(\tR\x04type\x12\x16\n" +
 	"\x06status\x18\x02 \x01(\tR\x06status\x12\x16\n" +
@@ -886,12 +945,13 @@ const file_verdict_v1_release_proto_rawDesc = "" +
 	"\x11NodeClaimDecision\x120\n" +
 	"\bdecision\x18\x01 \x01(\v2\x14.verdict.v1.DecisionR\bdecision\x12-\n" +
 	"\arelease\x18\x02 \x01(\v2\x13.verdict.v1.ReleaseR\arelease\x12\x1a\n" +
-	"\breplaced\x18\x03 \x01(\bR\breplaced*\x82\x01\n" +
+	"\breplaced\x18\x03 \x01(\bR\breplaced*\x9b\x01\n" +
 	"\fGraphOutcome\x12\x1d\n" +
 	"\x19GRAPH_OUTCOME_UNSPECIFIED\x10\x00\x12\x17\n" +
 	"\x13GRAPH_OUTCOME_FOUND\x10\x01\x12\x1b\n" +
 	"\x17GRAPH_OUTCOME_NOT_FOUND\x10\x02\x12\x1d\n" +
-	"\x19GRAPH_OUTCOME_UNAVAILABLE\x10\x032k\n" +
+	"\x19GRAPH_OUTCOME_UNAVAILABLE\x10\x03\x12\x17\n" +
+	"\x13GRAPH_OUTCOME_EMPTY\x10\x042k\n" +
 	"\x0eReleaseService\x12Y\n" +
 	"\rDecideRelease\x12 .verdict.v1.DecideReleaseRequest\x1a!.verdict.v1.DecideReleaseResponse\"\x03\x90\x02\x01B>Z<github.com/operator-verdict/verdict/gen/verdict/v1;verdictv1b\x06proto3"
 
@@ -945,15 +1005,16 @@ var file_verdict_v1_release_proto_depIdxs = []int32{
 	3,  // 14: verdict.v1.DecideReleaseResponse.release:type_name -> verdict.v1.Release
 	9,  // 15: verdict.v1.DecideReleaseResponse.conditions:type_name -> verdict.v1.Condition
 	10, // 16: verdict.v1.DecideReleaseResponse.node_claims:type_name -> verdict.v1.NodeClaimDecision
-	14, // 17: verdict.v1.NodeClaimDecision.decision:type_name -> verdict.v1.Decision
-	3,  // 18: verdict.v1.NodeClaimDecision.release:type_name -> verdict.v1.Release
-	1,  // 19: verdict.v1.ReleaseService.DecideRelease:input_type -> verdict.v1.DecideReleaseRequest
-	8,  // 20: verdict.v1.ReleaseService.DecideRelease:output_type -> verdict.v1.DecideReleaseResponse
-	20, // [20:21] is the sub-list for method output_type
-	19, // [19:20] is the sub-list for method input_type
-	19, // [19:19] is the sub-list for extension type_name
-	19, // [19:19] is the sub-list for extension extendee
-	0,  // [0:19] is the sub-list for field type_name
+	12, // 17: verdict.v1.DecideReleaseResponse.hold_limit:type_name -> google.protobuf.Duration
+	14, // 18: verdict.v1.NodeClaimDecision.decision:type_name -> verdict.v1.Decision
+	3,  // 19: verdict.v1.NodeClaimDecision.release:type_name -> verdict.v1.Release
+	1,  // 20: verdict.v1.ReleaseService.DecideRelease:input_type -> verdict.v1.DecideReleaseRequest
+	8,  // 21: verdict.v1.ReleaseService.DecideRelease:output_type -> verdict.v1.DecideReleaseResponse
+	21, // [21:22] is the sub-list for method output_type
+	20, // [20:21] is the sub-list for method input_type
+	20, // [20:20] is the sub-list for extension type_name
+	20, // [20:20] is the sub-list for extension extendee
+	0,  // [0:20] is the sub-list for field type_name
 }
 
 func init() { file_verdict_v1_release_proto_init() }

@@ -137,8 +137,15 @@ type Shoot struct {
 	CaRotation *Rotation `protobuf:"bytes,13,opt,name=ca_rotation,json=caRotation,proto3" json:"ca_rotation,omitempty"`
 	// Its `status.credentials.rotation.serviceAccountKey`.
 	ServiceAccountKeyRotation *Rotation `protobuf:"bytes,14,opt,name=service_account_key_rotation,json=serviceAccountKeyRotation,proto3" json:"service_account_key_rotation,omitempty"`
-	unknownFields             protoimpl.UnknownFields
-	sizeCache                 protoimpl.SizeCache
+	// The version of the gardenlet that looks after it: the caller's own, or else its
+	// `status.gardener.version`. From v1.154.0, and for a development build's v0.0.0,
+	// finished pools leave the auto list too. If empty, that list is left alone.
+	GardenerVersion string `protobuf:"bytes,15,opt,name=gardener_version,json=gardenerVersion,proto3" json:"gardener_version,omitempty"`
+	// Its `spec.maintenance.confineSpecUpdateRollout`. Such a Shoot may have edits that
+	// wait for its maintenance window, so no reconcile is requested for it.
+	RolloutConfined bool `protobuf:"varint,16,opt,name=rollout_confined,json=rolloutConfined,proto3" json:"rollout_confined,omitempty"`
+	unknownFields   protoimpl.UnknownFields
+	sizeCache       protoimpl.SizeCache
 }
 
 func (x *Shoot) Reset() {
@@ -269,6 +276,20 @@ func (x *Shoot) GetServiceAccountKeyRotation() *Rotation {
 	return nil
 }
 
+func (x *Shoot) GetGardenerVersion() string {
+	if x != nil {
+		return x.GardenerVersion
+	}
+	return ""
+}
+
+func (x *Shoot) GetRolloutConfined() bool {
+	if x != nil {
+		return x.RolloutConfined
+	}
+	return false
+}
+
 // One of a Shoot's worker pools.
 type WorkerPool struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -279,7 +300,10 @@ type WorkerPool struct {
 	// Its `machine.image.version`, as written.
 	MachineImageVersion string `protobuf:"bytes,3,opt,name=machine_image_version,json=machineImageVersion,proto3" json:"machine_image_version,omitempty"`
 	// Its `kubernetes`. The version and the kubelet each replace the Shoot's if present.
-	Kubernetes    *KubernetesSettings `protobuf:"bytes,4,opt,name=kubernetes,proto3" json:"kubernetes,omitempty"`
+	Kubernetes *KubernetesSettings `protobuf:"bytes,4,opt,name=kubernetes,proto3" json:"kubernetes,omitempty"`
+	// The hash that the pool should reach, if the caller can compute it as the Worker
+	// does. It then stands in for the rule's own, and the fields above are not hashed.
+	Hash          string `protobuf:"bytes,5,opt,name=hash,proto3" json:"hash,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -340,6 +364,13 @@ func (x *WorkerPool) GetKubernetes() *KubernetesSettings {
 		return x.Kubernetes
 	}
 	return nil
+}
+
+func (x *WorkerPool) GetHash() string {
+	if x != nil {
+		return x.Hash
+	}
+	return ""
 }
 
 // The Kubernetes settings that go into a pool's hash.
@@ -929,8 +960,11 @@ type ShootStatusUpdate struct {
 	PendingManualPools []string `protobuf:"bytes,1,rep,name=pending_manual_pools,json=pendingManualPools,proto3" json:"pending_manual_pools,omitempty"`
 	// Whether to remove all of `status.inPlaceUpdates`, as nothing is pending.
 	RemoveInPlaceUpdates bool `protobuf:"varint,2,opt,name=remove_in_place_updates,json=removeInPlaceUpdates,proto3" json:"remove_in_place_updates,omitempty"`
-	unknownFields        protoimpl.UnknownFields
-	sizeCache            protoimpl.SizeCache
+	// The pools to take off `pendingWorkerUpdates.autoInPlaceUpdate`. If that empties
+	// the list, remove its key. Set only for a request with `gardener_version`.
+	FinishedAutoPools []string `protobuf:"bytes,3,rep,name=finished_auto_pools,json=finishedAutoPools,proto3" json:"finished_auto_pools,omitempty"`
+	unknownFields     protoimpl.UnknownFields
+	sizeCache         protoimpl.SizeCache
 }
 
 func (x *ShootStatusUpdate) Reset() {
@@ -975,6 +1009,13 @@ func (x *ShootStatusUpdate) GetRemoveInPlaceUpdates() bool {
 		return x.RemoveInPlaceUpdates
 	}
 	return false
+}
+
+func (x *ShootStatusUpdate) GetFinishedAutoPools() []string {
+	if x != nil {
+		return x.FinishedAutoPools
+	}
+	return nil
 }
 
 // A change to the annotation gardener.cloud/operation.
@@ -1038,7 +1079,7 @@ const file_verdict_v1_shoot_proto_rawDesc = "" +
 	"\vLabelsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01B\a\n" +
-	"\x05_seed\"\xef\x04\n" +
+	"\x05_seed\"\xc5\x05\n" +
 	"\x05Shoot\x12\x1c\n" +
 	"\tnamespace\x18\x01 \x01(\tR\tnamespace\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12\x1a\n" +
@@ -1059,7 +1100,9 @@ const file_verdict_v1_shoot_proto_rawDesc = "" +
 	"\x12pending_auto_pools\x18\f \x03(\tR\x10pendingAutoPools\x125\n" +
 	"\vca_rotation\x18\r \x01(\v2\x14.verdict.v1.RotationR\n" +
 	"caRotation\x12U\n" +
-	"\x1cservice_account_key_rotation\x18\x0e \x01(\v2\x14.verdict.v1.RotationR\x19serviceAccountKeyRotation\"\xbd\x01\n" +
+	"\x1cservice_account_key_rotation\x18\x0e \x01(\v2\x14.verdict.v1.RotationR\x19serviceAccountKeyRotation\x12)\n" +
+	"\x10gardener_version\x18\x0f \x01(\tR\x0fgardenerVersion\x12)\n" +
+	"\x10rollout_confined\x18\x10 \x01(\bR\x0frolloutConfined\"\xd1\x01\n" +
 	"\n" +
 	"WorkerPool\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12'\n" +
@@ -1067,7 +1110,8 @@ const file_verdict_v1_shoot_proto_rawDesc = "" +
 	"\x15machine_image_version\x18\x03 \x01(\tR\x13machineImageVersion\x12>\n" +
 	"\n" +
 	"kubernetes\x18\x04 \x01(\v2\x1e.verdict.v1.KubernetesSettingsR\n" +
-	"kubernetes\"n\n" +
+	"kubernetes\x12\x12\n" +
+	"\x04hash\x18\x05 \x01(\tR\x04hash\"n\n" +
 	"\x12KubernetesSettings\x12\x1d\n" +
 	"\aversion\x18\x01 \x01(\tH\x00R\aversion\x88\x01\x01\x12-\n" +
 	"\akubelet\x18\x02 \x01(\v2\x13.verdict.v1.KubeletR\akubeletB\n" +
@@ -1115,10 +1159,11 @@ const file_verdict_v1_shoot_proto_rawDesc = "" +
 	"\x06policy\x18\x02 \x01(\v2\x16.verdict.v1.PolicyInfoR\x06policy\x12)\n" +
 	"\x10reconcile_needed\x18\x03 \x01(\bR\x0freconcileNeeded\x12B\n" +
 	"\rstatus_update\x18\x04 \x01(\v2\x1d.verdict.v1.ShootStatusUpdateR\fstatusUpdate\x12F\n" +
-	"\x10operation_update\x18\x05 \x01(\v2\x1b.verdict.v1.OperationUpdateR\x0foperationUpdate\"|\n" +
+	"\x10operation_update\x18\x05 \x01(\v2\x1b.verdict.v1.OperationUpdateR\x0foperationUpdate\"\xac\x01\n" +
 	"\x11ShootStatusUpdate\x120\n" +
 	"\x14pending_manual_pools\x18\x01 \x03(\tR\x12pendingManualPools\x125\n" +
-	"\x17remove_in_place_updates\x18\x02 \x01(\bR\x14removeInPlaceUpdates\"/\n" +
+	"\x17remove_in_place_updates\x18\x02 \x01(\bR\x14removeInPlaceUpdates\x12.\n" +
+	"\x13finished_auto_pools\x18\x03 \x03(\tR\x11finishedAutoPools\"/\n" +
 	"\x0fOperationUpdate\x12\x1c\n" +
 	"\toperation\x18\x01 \x01(\tR\toperation2c\n" +
 	"\fShootService\x12S\n" +

@@ -1,0 +1,123 @@
+package secret
+
+import (
+	"context"
+	"time"
+
+	"google.golang.org/grpc"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/source"
+
+	"github.com/operator-verdict/verdict/clients"
+	"github.com/operator-verdict/verdict/clients/internal/ask"
+	"github.com/operator-verdict/verdict/clients/internal/loop"
+	"github.com/operator-verdict/verdict/clients/internal/metrics"
+	verdictv1 "github.com/operator-verdict/verdict/gen/verdict/v1"
+	"github.com/operator-verdict/verdict/internal/fault"
+	"github.com/operator-verdict/verdict/internal/object"
+)
+
+// afterConflict gives the caller's cache time to catch up.
+const afterConflict = time.Second
+
+// Writer writes a component's Secrets from inside the operator's own reconcile, for an operator
+// that reports the outcome. Keep one for the operator's life. It is safe for concurrent use.
+type Writer struct {
+	Conn      grpc.ClientConnInterface
+	Component Component
+
+	holds    loop.Holds
+	requeuer loop.Requeuer
+}
+
+// Result says how a Write went.
+type Result struct {
+	// Changes has the decision about each Secret. It is empty if there was no answer.
+	Changes []clients.Change
+	// RequeueAfter is when to write again: in seconds without an answer, and else in
+	// minutes, so that a new policy reaches the Secrets.
+	RequeueAfter time.Duration
+}
+
+// Write reads the component's Secrets for a HostedCluster or HostedControlPlane, asks about
+// each and stores what differs. A nil error means that the credentials are in place.
+//
+// Without an answer nothing is written. That is an error only for a cluster that has none
+// of its Secrets yet, so an outage does not stop the operator's work on a running cluster.
+func (w *Writer) Write(ctx context.Context, management client.Client, hosted client.Object) (Result, error) {
+	changes, anyStored, err := w.decide(ctx, management, hosted)
+	// One key stands for all clusters: nobody would say when a held one is deleted.
+	w.holds.Observe(ctx, "secret", client.ObjectKey{}, err)
+
+	var result Result
+	switch {
+	case clients.IsHold(err):
+		requeue, _ := clients.Requeue(err)
+		result.RequeueAfter = requeue.RequeueAfter
+		if anyStored {
+			err = nil
+		}
+	case err == nil:
+		result, err = store(ctx, management, changes)
+	}
+	w.requeuer.After(hosted, result.RequeueAfter)
+	return result, err
+}
+
+// Source is for the controller that calls Write to watch, if it cannot return RequeueAfter itself.
+// It brings the HostedCluster or HostedControlPlane back at that time.
+func (w *Writer) Source() source.Source {
+	return w.requeuer.Source(client.ObjectKeyFromObject)
+}
+
+func (w *Writer) decide(
+	ctx context.Context, management client.Reader, hosted client.Object,
+) (changes []clients.Change, anyStored bool, err error) {
+	if w.Conn == nil || len(w.Component.Secrets()) == 0 || object.Absent(hosted) {
+		return nil, false, fault.BadInput("secret.Writer needs Conn, one of the two Components, and a hosted cluster")
+	}
+	var all []Facts
+	for _, name := range w.Component.Secrets() {
+		facts := Facts{Component: w.Component, Hosted: hosted, Name: name}
+		stored := &corev1.Secret{}
+		err := management.Get(ctx, client.ObjectKey{Namespace: Namespace(hosted), Name: name}, stored)
+		if client.IgnoreNotFound(err) != nil {
+			return nil, false, err
+		}
+		if err == nil {
+			facts.Secret = stored
+			anyStored = true
+		}
+		all = append(all, facts)
+	}
+	for _, facts := range all {
+		change, err := Decide(ctx, w.Conn, facts)
+		if err != nil {
+			return nil, anyStored, err
+		}
+		changes = append(changes, change)
+	}
+	return changes, anyStored, nil
+}
+
+func store(ctx context.Context, management client.Client, changes []clients.Change) (Result, error) {
+	result := Result{Changes: changes, RequeueAfter: loop.NextResync(0)}
+	for _, change := range changes {
+		ask.Count("secret", change.Decision)
+		if change.Decision.GetAction() == verdictv1.Action_ACTION_REJECT {
+			return result, fault.New(clients.ErrRejected, nil, "%s", change.Decision.GetMessage())
+		}
+		err := change.Write(ctx, management)
+		switch {
+		case apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err):
+			result.RequeueAfter = afterConflict
+		case err != nil:
+			return result, err
+		case change.After != nil:
+			metrics.Writes.WithLabelValues("secret").Inc()
+		}
+	}
+	return result, nil
+}
