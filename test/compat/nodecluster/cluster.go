@@ -1,0 +1,96 @@
+// Package nodecluster starts a real API server that holds examples/node.yaml, for tests that run a node
+// reconciler from another build. The one server plays both the management cluster and the guest.
+package nodecluster
+
+import (
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+	"testing"
+	"time"
+
+	"github.com/go-logr/logr"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/yaml"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/envtest"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+
+	"github.com/operator-verdict/verdict/test/internal/harness"
+)
+
+// Namespace is the control plane's namespace in the example.
+const Namespace = "clusters-demo"
+
+// Cluster is a running API server.
+type Cluster struct {
+	// Kubeconfig is the path of an administrator's kubeconfig.
+	Kubeconfig string
+	client     client.Client
+}
+
+// Start runs the API server until the test ends.
+func Start(t *testing.T) *Cluster {
+	t.Helper()
+	log.SetLogger(logr.Discard()) // Without a logger, envtest prints a stack trace.
+	env := harness.APIServer(harness.Kubernetes)
+	env.CRDInstallOptions = envtest.CRDInstallOptions{
+		Paths:              []string{harness.Path("test", "scenarios", "testdata", "crds.yaml")},
+		ErrorIfPathMissing: true,
+		MaxTime:            harness.Patience,
+	}
+	config, err := env.Start()
+	t.Cleanup(func() { assert.NoError(t, env.Stop()) })
+	require.NoError(t, err, "`make kube` fetches the API server")
+
+	c := &Cluster{Kubeconfig: filepath.Join(t.TempDir(), "kubeconfig")}
+	require.NoError(t, os.WriteFile(c.Kubeconfig, env.KubeConfig, 0o600))
+	c.client, err = client.New(config, client.Options{})
+	require.NoError(t, err)
+	require.NoError(t, c.client.Create(t.Context(), &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: Namespace}}))
+	c.load(t, harness.Path("examples", "node.yaml"))
+	return c
+}
+
+func (c *Cluster) load(t *testing.T, path string) {
+	t.Helper()
+	file, err := os.Open(path)
+	require.NoError(t, err)
+	defer func() { _ = file.Close() }()
+	decoder := yaml.NewYAMLToJSONDecoder(file)
+	for {
+		object := &unstructured.Unstructured{}
+		err := decoder.Decode(object)
+		if errors.Is(err, io.EOF) {
+			return
+		}
+		require.NoError(t, err)
+		status, hasStatus := object.Object["status"]
+		require.NoError(t, c.client.Create(t.Context(), object))
+		if hasStatus {
+			// The API server drops the status of an object that is being created.
+			object.Object["status"] = status
+			require.NoError(t, c.client.Status().Update(t.Context(), object))
+		}
+	}
+}
+
+// AwaitLabelAndEvent waits until the node in the pool that replaces its nodes has the label, and an Event says why.
+func (c *Cluster) AwaitLabelAndEvent(t *testing.T) {
+	t.Helper()
+	require.EventuallyWithT(t, func(collect *assert.CollectT) {
+		var node corev1.Node
+		require.NoError(collect, c.client.Get(t.Context(), client.ObjectKey{Name: "alder"}, &node))
+		assert.Equal(collect, "true", node.Labels["hypershift.openshift.io/nodepool-globalps-enabled"])
+
+		var events corev1.EventList
+		fields := client.MatchingFields{"involvedObject.name": "alder", "reason": "ReplacePool"}
+		require.NoError(collect, c.client.List(t.Context(), &events, fields))
+		assert.NotEmpty(collect, events.Items, "the node has no Event")
+	}, harness.Patience, 50*time.Millisecond)
+}
