@@ -1,6 +1,7 @@
 package release
 
 import (
+	"encoding/pem"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -9,6 +10,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/operator-verdict/verdict/internal/testpki"
 )
 
 func TestTheGraphIsAskedPerChannelAndAnOutageIsNotAMissingPin(t *testing.T) {
@@ -54,4 +57,30 @@ func TestTheGraphIsAskedPerChannelAndAnOutageIsNotAMissingPin(t *testing.T) {
 		}
 		require.Equal(t, step.query, got)
 	}
+}
+
+func TestAControlPlaneGraphAsksTheControlPlanesMirrorUnderItsCA(t *testing.T) {
+	mirror := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		fmt.Fprint(w, `{"nodes": [{"version": "4.20.1", "payload": "mirrored"}]}`)
+	}))
+	defer mirror.Close()
+	folder := t.TempDir()
+	ca := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: mirror.Certificate().Raw})
+	client, err := GraphClient(testpki.Write(folder+"/ca.crt", ca))
+	require.NoError(t, err)
+	file := testpki.Write(folder+"/graph.json", []byte(`{"nodes": [{"version": "4.20.1", "payload": "default"}]}`))
+	following, err := NewControlPlaneGraph(file, client)
+	require.NoError(t, err)
+	fixed, err := NewGraph(file, client)
+	require.NoError(t, err)
+	untrusting, err := NewGraph(mirror.URL, nil)
+	require.NoError(t, err)
+
+	q := query{pin: "4.20.1", updateService: mirror.URL}
+	assert.Equal(t, "mirrored", following.lookup(t.Context(), q).GetPayload())
+	assert.Equal(t, "default", following.lookup(t.Context(), query{pin: "4.20.1"}).GetPayload())
+	assert.Equal(t, "default", fixed.lookup(t.Context(), q).GetPayload())
+	assert.Contains(t, untrusting.lookup(t.Context(), q).GetFailure(), "unknown authority")
+	assert.Contains(t, following.lookup(t.Context(), query{pin: "4.20.1", updateService: file}).GetFailure(),
+		"is not an http or https URL", "an object must not name a file to read")
 }

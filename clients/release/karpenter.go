@@ -38,7 +38,7 @@ const (
 // Keep one for the operator's life. It is safe for concurrent use.
 type Karpenter struct {
 	Conn grpc.ClientConnInterface
-	// Guest is where Reconcile writes a class's status.
+	// Guest is where Reconcile writes a class's status. Hold needs neither it nor Graph.
 	Guest client.Client
 	// Graph resolves pins. Without one, a class with a new pin says so in its conditions.
 	Graph *Graph
@@ -56,7 +56,7 @@ type Karpenter struct {
 func (k *Karpenter) Reconcile(
 	ctx context.Context, controlPlane, class client.Object, build func(*verdictv1.Release) error,
 ) (reconcile.Result, error) {
-	facts := k.facts(controlPlane, class)
+	facts := Facts{NodeClass: class, ControlPlane: controlPlane, Graph: cmp.Or(k.Graph, &Graph{})}
 	request, err := Request(ctx, facts)
 	if err != nil {
 		return reconcile.Result{}, err
@@ -122,7 +122,7 @@ func unresolved(class client.Object, response *verdictv1.DecideReleaseResponse) 
 func (k *Karpenter) Hold(
 	ctx context.Context, controlPlane, class, desired, stored client.Object,
 ) (reconcile.Result, error) {
-	facts := k.facts(controlPlane, class)
+	facts := Facts{NodeClass: class, ControlPlane: controlPlane} // No pin is held, so the graph is not needed.
 	request, err := Request(ctx, facts)
 	if err != nil {
 		return reconcile.Result{}, err
@@ -154,10 +154,6 @@ func isOutOfStep(class, desired client.Object) bool {
 	rendered := configVersion(userData(object.At(fields, "spec")))
 	built := class.GetAnnotations()[configVersionAnnotation]
 	return rendered != "" && built != "" && rendered != built
-}
-
-func (k *Karpenter) facts(controlPlane, class client.Object) Facts {
-	return Facts{NodeClass: class, ControlPlane: controlPlane, Graph: cmp.Or(k.Graph, &Graph{})}
 }
 
 // ask returns a response only if it has passed its checks.

@@ -78,11 +78,11 @@ func TestUserDataIsHeldUntilTheFirstAttemptIsTooOld(t *testing.T) {
 	} {
 		answer, err := release.Decide(t.Context(), engine, upgrading(t, c.since))
 		require.NoError(t, err)
-		desired := testcases.Object(t, `{kind: EC2NodeClass, spec: {userData: new, amiSelectorTerms: [{id: new}], role: new}}`)
+		desired := testcases.Object(t, `{kind: EC2NodeClass, spec: {userData: new, amiSelectorTerms: [{id: new}], ipPrefixCount: 2}}`)
 		held, err := answer.Hold(desired, testcases.Object(t, c.stored))
 		require.NoError(t, err)
 		assert.Equal(t, c.want == "old", held, name)
-		testcases.AssertHas(t, desired, fmt.Sprintf(`spec: {userData: %s, amiSelectorTerms: [{id: %[1]s}], role: new}`, c.want))
+		testcases.AssertHas(t, desired, fmt.Sprintf(`spec: {userData: %s, amiSelectorTerms: [{id: %[1]s}], ipPrefixCount: 2}`, c.want))
 	}
 }
 

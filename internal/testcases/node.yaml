@@ -71,3 +71,20 @@ cases:
   - name: names every bad field at once
     change: {nodes: [{}], machineSets: [{name: s, selector: {matchExpressions: [{key: a, operator: Near}, {key: a, operator: In}]}}]}
     bad: ["nodes[0].name", "machine_sets[0].selector.match_expressions[0]", "machine_sets[0].selector.match_expressions[1]"]
+  - name: labels the Node itself once HyperShift has copied its Machine's labels
+    settings: {through: machine}
+    change: {nodes: [{name: n1, labelsSynced: true}]}
+    outcome: APPLY ReplacePool, APPLY ReplacePool
+    want: {nodes: [{setLabels: [{key: hypershift.openshift.io/nodepool-globalps-enabled, value: "true"}]}]}
+  - {name: labels a node on Azure, change: {platform: Azure}, outcome: APPLY ReplacePool, want: *labelled}
+  - {name: leaves a KubeVirt node alone, change: {platform: KubeVirt}, outcome: NONE PlatformWithoutSyncer, want: *untouched}
+  - name: neither waits for a Machine nor labels one where the syncer does not run
+    settings: {through: machine}
+    change: {platform: KubeVirt, machines: [{name: m1, labels: {pool: a}}]}
+    outcome: NONE PlatformWithoutSyncer, NONE PlatformWithoutSyncer
+  - name: gives the policy's other labels on every platform
+    settings: {labels: {hypershift.openshift.io/nodepool-globalps-enabled: "true", team: blue}}
+    change: {platform: KubeVirt}
+    outcome: APPLY ReplacePool
+    want: {nodes: [{setLabels: [{key: team, value: blue}]}]}
+  - {name: labels a platform that the policy adds, settings: {syncerPlatforms: [KubeVirt]}, change: {platform: KubeVirt}, outcome: APPLY ReplacePool}

@@ -125,3 +125,45 @@ cases:
     change: {nodeClass: {pinnedVersion: 4.20.1}, controlPlane: {versionStatus: null}}
     outcome: WAIT ControlPlaneVersionUnknown
   - {name: needs names, change: {nodeClass: null, nodeClaims: [""]}, bad: [node_class.name, "node_claims[0]"]}
+  - name: holds from the moment that the spec asks for an upgrade
+    change: {controlPlane: {requestedImage: "r:4.21.5", versionStatus: {desired: *old, history: [*completed]}}}
+    outcome: NONE CompletedRelease
+    want: {holdNodeConfiguration: true, holdLimit: 5400s}
+  - name: goes on holding after the control plane's own history has completed
+    change:
+      controlPlane:
+        requestedImage: "r:4.21.5"
+        controlPlaneVersion: {desired: *new, history: [{state: Completed, version: 4.21.5, image: "r:4.21.5"}, *completed]}
+    outcome: NONE CompletedRelease
+    want: {holdNodeConfiguration: true}
+  - name: ends the hold with the move to the requested release
+    change: {controlPlane: {requestedImage: "r:4.21.5", versionStatus: {history: [{state: Completed, version: 4.21.5, image: "r:4.21.5"}]}}}
+    outcome: APPLY CompletedRelease
+    want: {holdNodeConfiguration: null, holdExpired: null}
+  - name: ends the hold for a requested release at the limit
+    change: {controlPlane: {requestedImage: "r:4.21.5", upgradeAge: 5400s}}
+    outcome: NONE CompletedRelease
+    want: {holdNodeConfiguration: null, holdExpired: true}
+  - name: tells a new pinned class why the graph could not be read
+    change: {nodeClass: {pinnedVersion: 4.21.2, current: null}, graph: {outcome: GRAPH_OUTCOME_UNAVAILABLE, failure: refused, channel: fast-4.21, architecture: multi}}
+    outcome: WAIT GraphUnavailable
+    want:
+      conditions:
+        - type: VersionResolved
+          status: "False"
+          reason: ResolutionFailed
+          message: "pin 4.21.2 needs the release graph for channel fast-4.21 and architecture multi, which could not be read: refused"
+  - name: leaves a running class ready while the graph cannot be read
+    change: {nodeClass: {pinnedVersion: 4.21.2}, graph: {outcome: GRAPH_OUTCOME_UNAVAILABLE, failure: refused}}
+    outcome: WAIT GraphUnavailable
+    want: {release: *old, conditions: null}
+  - name: keeps a pin that the class runs when the graph is empty
+    change: {nodeClass: {pinnedVersion: 4.20.9}, graph: {outcome: GRAPH_OUTCOME_EMPTY, payload: null}}
+    outcome: NONE PinKeptWithoutGraph
+    want: {release: *old}
+  - name: names the channel and the architecture of an empty graph that lacks a new pin
+    change: {nodeClass: {pinnedVersion: 4.21.2}, graph: {outcome: GRAPH_OUTCOME_EMPTY, payload: null, channel: fsat-4.21, architecture: multi}}
+    outcome: REJECT NotInGraph
+    want:
+      decision:
+        message: the release graph for channel fsat-4.21 and architecture multi is empty, so it has no image for 4.21.2; check the channel and the mirror

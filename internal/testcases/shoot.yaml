@@ -55,7 +55,10 @@ cases:
     change: {shoot: {caRotation: null, operation: force-in-place-update}}
     outcome: APPLY ForcedUpdateFinished
     want: {operationUpdate: {operation: null}, reconcileNeeded: null}
-  - {name: keeps it while an auto pool is outdated, change: {shoot: {caRotation: null, operation: force-in-place-update, pools: [*cpu, *web]}}, outcome: NONE NothingDue, want: *nothing}
+  - name: keeps it while an auto pool is outdated
+    change: {shoot: {caRotation: null, operation: force-in-place-update, pools: [*cpu, *web]}, worker: {poolHashes: {hashes: {web: older}}}}
+    outcome: NONE NothingDue
+    want: *nothing
   - name: keeps it if the policy says so
     settings: {removeForceAnnotation: false}
     change: {shoot: {caRotation: null, operation: force-in-place-update}}
@@ -97,3 +100,38 @@ cases:
   - name: names the pool whose own version is bad
     change: {shoot: {pools: [*cpu, {name: web, updateStrategy: AutoInPlaceUpdate, kubernetes: {version: "1"}}]}}
     bad: ["shoot.pools[1].kubernetes.version"]
+  - name: prunes the auto list from Gardener v1.154 on
+    change: {shoot: {gardenerVersion: v1.154.0, caRotation: null, pools: [*web], pendingAutoPools: [web]}, worker: {poolHashes: {hashes: {web: fa403f7da5302d94}}}}
+    outcome: APPLY AutoPoolsUpdated
+    want: {statusUpdate: {finishedAutoPools: [web], removeInPlaceUpdates: true}, operationUpdate: null}
+  - name: leaves the auto list to an older Gardener
+    change: {shoot: {gardenerVersion: v1.153.9, caRotation: null, pools: [*web], pendingAutoPools: [web]}, worker: {poolHashes: {hashes: {web: fa403f7da5302d94}}}}
+    outcome: NONE NothingDue
+    want: *nothing
+  - name: keeps an outdated auto pool listed, and the manual list as it is
+    change: {shoot: {gardenerVersion: v0.0.0-master+abc, pools: [*gpu, *web], pendingManualPools: [gpu], pendingAutoPools: [gone, web]}}
+    outcome: APPLY AutoPoolsUpdated
+    want: {statusUpdate: {pendingManualPools: [gpu], finishedAutoPools: [gone], removeInPlaceUpdates: null}}
+  - name: removes the force annotation with the last auto pool
+    change:
+      shoot: {gardenerVersion: v1.155.2, caRotation: null, operation: force-in-place-update, pools: [*web], pendingAutoPools: [web]}
+      worker: {poolHashes: {hashes: {web: fa403f7da5302d94}}}
+    outcome: APPLY ForcedUpdateFinished
+    want: {statusUpdate: {removeInPlaceUpdates: true}, operationUpdate: {operation: null}}
+  - name: does not keep the force annotation for an auto pool that the Worker has no hash for
+    change: {shoot: {caRotation: null, operation: force-in-place-update, pools: [*cpu, *web]}}
+    outcome: APPLY ForcedUpdateFinished
+  - {name: asks for no reconcile of a confined Shoot, change: {shoot: {rolloutConfined: true}}, outcome: WAIT RolloutConfined, want: *needed}
+  - name: keeps a pool listed that a deferred edit has removed
+    change: {shoot: {rolloutConfined: true, pendingManualPools: [gone]}}
+    outcome: NONE ManualPoolsPending
+    want: *nothing
+  - name: takes a finished pool off a confined Shoot's list, and writes nothing else
+    change: {shoot: {rolloutConfined: true, pendingManualPools: [cpu]}}
+    outcome: APPLY ManualPoolsUpdated
+    want: {statusUpdate: {removeInPlaceUpdates: true}, operationUpdate: null, reconcileNeeded: true}
+  - name: takes the caller's hash in place of its own
+    change:
+      shoot: {pendingManualPools: [cpu], pools: [{name: cpu, updateStrategy: ManualInPlaceUpdate, hash: theirs}]}
+      worker: {poolHashes: {hashes: {cpu: theirs}}}
+    outcome: APPLY ReconcileDue
