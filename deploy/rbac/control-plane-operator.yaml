@@ -15,6 +15,15 @@ rules:
   - apiGroups: [""]
     resources: [secrets]
     verbs: [create]
+  # The HostedControlPlane becomes the Secrets' owner. Where the admission plugin
+  # OwnerReferencesPermissionEnforcement is on, as on OpenShift, that takes these two rights.
+  - apiGroups: [hypershift.openshift.io]
+    resources: [hostedcontrolplanes/finalizers]
+    verbs: [update]
+  - apiGroups: [""]
+    resources: [secrets]
+    resourceNames: [azure-disk-csi-config, azure-file-csi-config]
+    verbs: [delete]
   - apiGroups: [events.k8s.io]
     resources: [events]
     verbs: [create, patch]

@@ -1,4 +1,6 @@
-# shoot, in the garden cluster.
+# shoot, in the garden cluster, only for a `verdict operate` that runs outside a gardenlet.
+# A gardenlet needs no RBAC in the garden: the seed authorizer already allows all that the reconciler does.
+# Do not bind this role to one, since it allows patching the Shoots of every seed.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:

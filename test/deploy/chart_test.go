@@ -110,14 +110,20 @@ func TestOperateMayWriteOnlyWhatItApplies(t *testing.T) {
 		{"node through Machines", append(operate("operate.apply={node}"), setPolicy(t, policyHead+"node: {through: machine}")...), with("patch nodes", "patch machines")},
 		{"node in another cluster", operate("operate.apply={node}", "operate.guestKubeconfigSecret=guest"), with()},
 		{"shoot", operate("operate.apply={shoot}"), with("patch shoots", "patch shoots/status")},
-		{"secret", operate("operate.apply={secret}"), with("patch secrets", "create secrets")},
+		{"secret", operate("operate.apply={secret}"), with(
+			"patch secrets", "create secrets", "delete secrets", "update hostedcontrolplanes/finalizers",
+		)},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			var writes []string
 			for _, role := range ofKind[rbacv1.ClusterRole](t, render(t, c.flags), "Role", "ClusterRole") {
 				for _, rule := range role.Rules {
 					writes = append(writes, writesOf(rule)...)
-					if slices.Contains(rule.Resources, "secrets") && !slices.Equal(rule.Verbs, []string{"create"}) {
+					switch {
+					case !slices.Contains(rule.Resources, "secrets") || slices.Equal(rule.Verbs, []string{"create"}):
+					case slices.Contains(rule.Verbs, "delete"):
+						assert.ElementsMatch(t, secret.ControlPlaneOperator.Secrets(), rule.ResourceNames)
+					default:
 						assert.ElementsMatch(t, append(secret.ControlPlaneOperator.Secrets(), secret.HyperShiftOperator.Secrets()...), rule.ResourceNames)
 					}
 				}

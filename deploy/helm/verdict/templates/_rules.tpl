@@ -45,6 +45,12 @@
 {{- if has "secret" $apply }}
 # RBAC cannot limit create by name.
 - {apiGroups: [""], resources: [secrets], verbs: [create]}
+# OpenShift asks for these two before a HostedControlPlane may become a Secret's owner.
+- {apiGroups: [hypershift.openshift.io], resources: [hostedcontrolplanes/finalizers], verbs: [update]}
+- apiGroups: [""]
+  resources: [secrets]
+  verbs: [delete]
+  resourceNames: [azure-disk-csi-config, azure-file-csi-config]
 {{- end }}
 {{- end }}
 
