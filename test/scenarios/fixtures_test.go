@@ -14,6 +14,8 @@ import (
 const (
 	syncerKey = "hypershift.openshift.io/nodepool-globalps-enabled"
 	inPlace   = `metadata: {annotations: {hypershift.openshift.io/nodePoolCurrentConfigVersion: ""}}`
+	// hostedClusterKey is the annotation that names the HostedCluster which an object belongs to.
+	hostedClusterKey = "hypershift.openshift.io/cluster"
 	// updatedHash is that of either pool of the Shoot, under the rotation that rotatingShoot starts.
 	updatedHash = "375725184af34045"
 )

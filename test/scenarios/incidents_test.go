@@ -1,6 +1,7 @@
 package scenarios
 
 import (
+	"github.com/stretchr/testify/assert"
 	"google.golang.org/grpc"
 
 	"github.com/operator-verdict/verdict/clients/secret"
@@ -18,6 +19,18 @@ type incident struct {
 	// writes is all that the fix takes, and reason that of its Event.
 	writes []string
 	reason string
+	// ofTenant says that a tenant reads the object's Events, so a hold is only logged.
+	ofTenant bool
+}
+
+// awaitHold waits for the operator to say that it holds, for a cause that matches a pattern.
+func (i incident) awaitHold(cause string) {
+	s := i.labelled.s
+	s.Helper()
+	s.awaitLog("Holding: nothing is changed.*" + cause)
+	if !i.ofTenant {
+		assert.Regexp(s, cause, s.awaitEvent("VerdictHolding").Note)
+	}
 }
 
 var incidents = map[string]func(*scenario) incident{
@@ -65,6 +78,7 @@ func shootIncident(s *scenario) incident {
 		happen:   func() { finishPool(worker, "cpu") },
 		awaitFix: func() { shoot.await(operation, "reconcile") },
 		writes:   bothShootWrites, reason: "ReconcileDue",
+		ofTenant: true,
 	}
 }
 

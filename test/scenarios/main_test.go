@@ -23,13 +23,28 @@ import (
 // Each API server starts when a scenario first asks for it.
 var (
 	// managementServer is also the seed.
-	managementServer = lazyServer(harness.Kubernetes, "v1beta2", "HostedCluster", "HostedControlPlane", "Machine", "MachineSet", "Worker")
+	managementServer = lazyServer(serverSpec{
+		minor:      harness.Kubernetes,
+		clusterAPI: "v1beta2",
+		kinds:      []string{"HostedCluster", "HostedControlPlane", "Machine", "MachineSet", "Worker"},
+	})
 	// guestServer is also the garden, and the management cluster of the older Cluster API.
-	guestServer = lazyServer(harness.Kubernetes, "v1beta1", "OpenshiftEC2NodeClass", "EC2NodeClass", "NodeClaim", "Shoot", "Machine", "MachineSet")
+	guestServer = lazyServer(serverSpec{
+		minor:      harness.Kubernetes,
+		clusterAPI: "v1beta1",
+		kinds:      []string{"OpenshiftEC2NodeClass", "EC2NodeClass", "NodeClaim", "Shoot", "Machine", "MachineSet"},
+	})
+	// unconvertedServer is a management cluster that serves a newer Cluster API than it stores.
+	unconvertedServer = lazyServer(serverSpec{
+		minor:       "1.29",
+		clusterAPI:  "v1beta1",
+		servesNewer: true,
+		kinds:       []string{"Machine", "MachineSet"},
+	})
 
 	serverByMinor = map[string]func() (*apiServer, error){
-		"1.25": lazyServer("1.25", ""),
-		"1.29": lazyServer("1.29", ""),
+		"1.25": lazyServer(serverSpec{minor: "1.25"}),
+		"1.29": unconvertedServer,
 		"1.34": managementServer,
 	}
 )

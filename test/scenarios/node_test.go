@@ -71,11 +71,9 @@ func TestNodeGetsBackALabelThatWasRemoved(t *testing.T) {
 func TestNodeIsLabelledThroughItsMachine(t *testing.T) {
 	t.Parallel()
 	s := newScenario(t)
-	managedLabel := field{"metadata", "labels", "managed.hypershift.openshift.io." + syncerKey}
 	s.machineSet(s.namespace, "workers")
 	s.machineSet(s.namespace, "metal", inPlace)
-	conn := s.connect("--policy", s.writePolicy("", "node: {through: machine}"))
-	s.runConfigOperator(conn, never, "config-operator-through-machines")
+	conn := s.runThroughMachines()
 
 	replaced, kept := s.machine(s.namespace, "workers", "replaced"), s.machine(s.namespace, "metal", "kept")
 	replaced.await(managedLabel, "true")
@@ -87,6 +85,21 @@ func TestNodeIsLabelledThroughItsMachine(t *testing.T) {
 	conn.settle(alder, "alder")
 	conn.settle(kept, "kept")
 	assert.Equal(t, []string{"patch machines/replaced"}, s.writes(), "HyperShift labels the Node, and an in-place Machine gets nothing")
+}
+
+func TestNodeOnKubeVirtIsNotLabelled(t *testing.T) {
+	t.Parallel()
+	s := newScenario(t)
+	s.controlPlane("spec: {platform: {type: KubeVirt}}")
+	i := nodeIncident(s)
+	i.happen()
+	conn := s.connect()
+
+	i.run(conn)
+
+	conn.settle(i.labelled, i.subject)
+	assert.Empty(t, s.attempts())
+	conn.awaitReason(0, i.subject, "PlatformWithoutSyncer")
 }
 
 // withoutRetryAfter takes the timer out of a WAIT, so that only a watch can end it.

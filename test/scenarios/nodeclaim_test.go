@@ -14,6 +14,7 @@ import (
 // ownLoop is a Karpenter operator that calls the reconciler from its own loop, halfway through an upgrade.
 func (s *scenario) ownLoop() (reconciler release.Reconciler, controlPlane, class object) {
 	controlPlane, class = s.controlPlane(), s.nodeClass("following")
+	controlPlane.patch("spec: {releaseImage: %q}", imageOf("4.22.1"))
 	setVersions(controlPlane, "4.22.1", "Partial 4.22.1", "Completed 4.21.5")
 	class.patch("status: {version: 4.21.5, releaseImage: %q}", imageOf("4.21.5"))
 	reconciler, mgr := s.karpenterOperator(s.connect())

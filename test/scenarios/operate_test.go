@@ -18,7 +18,7 @@ func TestOperateWritesTheDecisionsThatApplyNames(t *testing.T) {
 	s.expectedRefusals = []string{"list nodeclaims"} // It looks whether it may, and does without.
 	flags := s.clusterFlags(
 		s.user(s.management, "config-operator-management", "karpenter-operator-management", "control-plane-operator", "hypershift-operator", "gardenlet-seed", "operate-lease"),
-		s.user(s.guest, "config-operator-guest", "karpenter-operator-guest", "gardenlet-garden"))
+		s.user(s.guest, "config-operator-guest", "karpenter-operator-guest", "operate-garden"))
 
 	p := s.operate(verdict("operate", flags, "--server", s.serve().Addr, "--seed", "eu-1", "--apply=node,release,shoot"))
 

@@ -5,6 +5,8 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
+	"regexp"
+	"slices"
 	"sync"
 	"time"
 
@@ -50,7 +52,7 @@ func (s *scenario) runKarpenterOperator(conn grpc.ClientConnInterface, graph *re
 // runGardenlet sends its requests to the garden through wrap, unless that is nil.
 func (s *scenario) runGardenlet(conn grpc.ClientConnInterface, wrap transport.WrapperFunc) (stop func()) {
 	mgr := s.manager(s.user(s.seed, "gardenlet-seed"))
-	gardenUser := s.user(s.garden, "gardenlet-garden")
+	gardenUser := s.user(s.garden, "operate-garden") // The role stands in for the seed authorizer.
 	gardenUser.config.Wrap(wrap)
 	require.NoError(s, shoot.Reconciler{Conn: conn, Garden: s.addCluster(mgr, gardenUser), Seed: mgr, SeedName: "eu-1"}.SetupWithManager(mgr))
 	return s.start(mgr)
@@ -116,6 +118,7 @@ func (s *scenario) start(mgr manager.Manager) (stop func()) {
 func (s *scenario) logger() logr.Logger {
 	file, err := os.Create(filepath.Join(s.TempDir(), "operator.log"))
 	require.NoError(s, err)
+	s.logs = append(s.logs, file.Name())
 	s.Cleanup(func() {
 		_ = file.Close()
 		if text, _ := os.ReadFile(file.Name()); s.Failed() {
@@ -123,4 +126,17 @@ func (s *scenario) logger() logr.Logger {
 		}
 	})
 	return logr.FromSlogHandler(slog.NewTextHandler(file, nil))
+}
+
+// awaitLog waits for one of the operators in this process to log a line that matches.
+func (s *scenario) awaitLog(pattern string) {
+	s.Helper()
+	line := regexp.MustCompile(pattern)
+	s.await("a log line like "+pattern, func() bool {
+		return slices.ContainsFunc(s.logs, func(file string) bool {
+			text, err := os.ReadFile(file)
+			require.NoError(s, err)
+			return line.Match(text)
+		})
+	})
 }

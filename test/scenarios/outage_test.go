@@ -26,7 +26,7 @@ func TestOutageDelaysAChangeAndMakesNoOther(t *testing.T) {
 
 			service.Kill()
 			i.happen()
-			assert.Contains(t, s.awaitEvent("VerdictHolding").Note, "verdict at "+service.Addr)
+			i.awaitHold("verdict at " + service.Addr)
 			conn.settle(i.labelled, i.subject)
 			// No event is left to cause this call: it is the client's own requeue.
 			conn.awaitCall(conn.count(), "the client to ask again", func(c call) bool { return errors.Is(c.err, clients.ErrUnavailable) })
@@ -37,7 +37,11 @@ func TestOutageDelaysAChangeAndMakesNoOther(t *testing.T) {
 			s.awaitEvent(i.reason)
 			conn.settle(i.labelled, i.subject)
 			assert.Equal(t, i.writes, s.writes())
-			assert.Len(t, s.events("VerdictHolding"), 1)
+			if i.ofTenant {
+				assert.Empty(t, s.events("VerdictHolding"), "its note would show a tenant the service's address")
+			} else {
+				assert.Len(t, s.events("VerdictHolding"), 1)
+			}
 		})
 	}
 }

@@ -27,6 +27,10 @@ type scenario struct {
 	served []string
 	// expectedRefusals is all that RBAC may turn down by the end of the test.
 	expectedRefusals []string
+	// onlyCoreEvents makes each Role allow core Events in place of events.k8s.io, as the real operators' Roles do.
+	onlyCoreEvents bool
+	// logs are the files that the operators in this process write to.
+	logs []string
 
 	management, guest, seed, garden *apiServer
 	auditStart                      map[*apiServer]int64

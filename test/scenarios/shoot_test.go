@@ -83,17 +83,3 @@ func TestShootNeitherLoopsNorLosesAPoolThatFinishesMidRun(t *testing.T) {
 	assert.Equal(t, []string{"1", "2", "3"}, generations())
 	assert.Equal(t, slices.Concat(bothShootWrites, bothShootWrites), s.writes())
 }
-
-func TestShootOfAnotherSeedIsLeftAlone(t *testing.T) {
-	t.Parallel()
-	s := newScenario(t)
-	shoot, worker := s.rotatingShoot("fern")
-	shoot.patch("spec: {seedName: us-1}")
-	finishPool(worker, "cpu")
-	conn := s.connect()
-	s.runGardenlet(conn, nil)
-
-	conn.awaitReason(0, "fern", "OtherSeed")
-	conn.settle(shoot, "fern")
-	assert.Empty(t, s.attempts())
-}

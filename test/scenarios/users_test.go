@@ -34,6 +34,9 @@ func (s *scenario) user(on *apiServer, files ...string) user {
 		for document := range bytes.SplitSeq(text, []byte("\n---\n")) {
 			var role rbacv1.Role
 			require.NoError(s, yaml.UnmarshalStrict(document, &role))
+			if s.onlyCoreEvents {
+				role = withCoreEvents(role)
+			}
 			if role.Kind == "ClusterRole" || role.Namespace != "" {
 				s.grant(on, name, role, role.Namespace)
 				continue
@@ -54,6 +57,24 @@ func (s *scenario) user(on *apiServer, files ...string) user {
 	u.config.QPS = -1 // As controller-runtime's GetConfig sets it.
 	require.NoError(s, os.WriteFile(u.kubeconfig, text, 0o600))
 	return u
+}
+
+// withCoreEvents renames the role too, since other scenarios share the stored one.
+func withCoreEvents(role rbacv1.Role) rbacv1.Role {
+	role.Name += "-core-events"
+	for i, rule := range role.Rules {
+		if rule.APIGroups[0] == "events.k8s.io" {
+			role.Rules[i].APIGroups = []string{""}
+		}
+	}
+	return role
+}
+
+// client reads straight from the API server.
+func (s *scenario) client(as user) client.Client {
+	c, err := client.New(as.config, client.Options{})
+	require.NoError(s, err)
+	return c
 }
 
 // grant returns once the API server honours the binding.

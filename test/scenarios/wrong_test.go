@@ -56,7 +56,7 @@ func TestWrongAnswerWritesNothing(t *testing.T) {
 		}, "is not one that the facts offered"},
 		"another operation than reconcile": {shootIncident, func(m proto.Message) {
 			m.(*verdictv1.DecideShootResponse).OperationUpdate = &verdictv1.OperationUpdate{Operation: "rotate-credentials-start"}
-		}, `it asks for the operation "rotate-credentials-start"`},
+		}, `it asks for the operation \\?"rotate-credentials-start`},
 		"another Secret than the one named": {secretIncident, func(m proto.Message) {
 			m.(*verdictv1.DecideSecretResponse).Decision.Subject.Name = "pull-secret"
 		}, "pull-secret"},
@@ -68,7 +68,7 @@ func TestWrongAnswerWritesNothing(t *testing.T) {
 			i.happen()
 			i.run(conn)
 
-			assert.Contains(t, s.awaitEvent("VerdictHolding").Note, c.note)
+			i.awaitHold(c.note)
 			conn.settle(i.labelled, i.subject)
 			assert.Empty(t, s.requests(func(r request) bool { return r.isWrite() && !isBookkeeping(r) }))
 		})

@@ -1,4 +1,4 @@
-# Stand-ins that accept any field. A CRD of the same name in a folder of VERDICT_TEST_CRDS replaces one.
+# Stand-ins that accept almost any field. A CRD of the same name in a folder of VERDICT_TEST_CRDS replaces one.
 ---
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
@@ -12,7 +12,20 @@ spec:
       served: true
       storage: true
       subresources: {status: {}}
-      schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}
+      schema:
+        openAPIV3Schema:
+          type: object
+          x-kubernetes-preserve-unknown-fields: true
+          properties:
+            # This version drops what only v1beta1 has in its spec.
+            spec:
+              type: object
+              properties:
+                clusterName: {type: string}
+                bootstrap: {type: object, x-kubernetes-preserve-unknown-fields: true}
+                infrastructureRef:
+                  type: object
+                  properties: {apiGroup: {type: string}, kind: {type: string}, name: {type: string}}
     - name: v1beta1
       served: true
       storage: false
