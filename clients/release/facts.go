@@ -79,6 +79,8 @@ func Request(ctx context.Context, facts Facts) (*verdictv1.DecideReleaseRequest,
 		Platform:              plane.Spec.Platform.Type,
 		SkipReleaseValidation: metav1.HasAnnotation(metav1.ObjectMeta{Annotations: facts.ControlPlane.GetAnnotations()}, skipValidationAnnotation),
 	}
+	observed := plane.Status.ControlPlaneVersion.ObservedGeneration
+	request.ControlPlane.SpecUnobserved = observed > 0 && observed < plane.Metadata.Generation
 	if pin := class.Spec.Version; pin != "" {
 		request.Graph = facts.Graph.lookup(ctx, query{pin: pin, channel: plane.Spec.Channel, updateService: plane.Spec.UpdateService})
 	}

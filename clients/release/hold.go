@@ -11,6 +11,7 @@ import (
 
 	verdictv1 "github.com/operator-verdict/verdict/gen/verdict/v1"
 	"github.com/operator-verdict/verdict/internal/object"
+	"github.com/operator-verdict/verdict/internal/platform"
 )
 
 const (
@@ -137,7 +138,5 @@ func configVersion(userData string) string {
 // towards holding, which delays a change, where not holding would replace every node.
 func awaitsUpgrade(request *verdictv1.DecideReleaseRequest) bool {
 	class := request.GetNodeClass()
-	current := class.GetCurrent().GetImage()
-	requested := request.GetControlPlane().GetRequestedImage()
-	return class.GetPinnedVersion() == "" && current != "" && requested != "" && current != requested
+	return class.GetPinnedVersion() == "" && platform.RequestsOtherRelease(request.GetControlPlane(), class.GetCurrent())
 }

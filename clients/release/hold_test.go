@@ -11,6 +11,7 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/client-go/tools/events"
 
 	"github.com/operator-verdict/verdict/clients/release"
 	verdictv1 "github.com/operator-verdict/verdict/gen/verdict/v1"
@@ -115,4 +116,23 @@ func TestAMoveWaitsForItsUserData(t *testing.T) {
 
 	require.ErrorIs(t, err, assert.AnError)
 	assert.Equal(t, "r:4.20.9", built)
+}
+
+func TestANewPinThatCannotBeLookedUpIsReportedWhileTheClassGoesOn(t *testing.T) {
+	class := runningClass(t)
+	class.Object["spec"] = map[string]any{"version": "4.20.99"}
+	controlPlane := asked(t, "4.20.9")
+	require.NoError(t, unstructured.SetNestedField(controlPlane.Object, "4.20.9", "status", "versionStatus", "desired", "version"))
+	recorder := events.NewFakeRecorder(1)
+
+	var built string
+	_, err := (&release.Karpenter{Conn: engine, Events: recorder}).Reconcile(t.Context(), controlPlane, class,
+		func(chosen *verdictv1.Release) error {
+			built = chosen.GetImage()
+			return nil
+		})
+
+	require.ErrorContains(t, err, "pin 4.20.99 needs the release graph")
+	assert.Equal(t, "r:4.20.9", built)
+	assert.Contains(t, <-recorder.Events, "Warning GraphUnavailable")
 }

@@ -83,7 +83,7 @@ func (k *Karpenter) Reconcile(
 		return reconcile.Result{}, err
 	}
 	next, err := k.write(ctx, answer)
-	err = errors.Join(buildErr, err, unresolved(class, response))
+	err = errors.Join(buildErr, err, k.reportUnresolved(class, request, response))
 	if err != nil {
 		return reconcile.Result{}, err
 	}
@@ -100,20 +100,25 @@ func (k *Karpenter) write(ctx context.Context, answer Answer) (time.Duration, er
 	}
 	if err == nil && answer.After != nil {
 		metrics.Writes.WithLabelValues("release").Inc()
-		loop.Emit(k.Events, answer.Before, loop.EventType(decision), decision.GetReason(), decision.GetMessage())
+	}
+	if err == nil && decision.GetAction() == verdictv1.Action_ACTION_APPLY {
+		loop.Emit(k.Events, answer.Before, corev1.EventTypeNormal, decision.GetReason(), decision.GetMessage())
 	}
 	return cmp.Or(decision.GetRetryAfter().AsDuration(), loop.NextResync(0)), err
 }
 
-// unresolved is the error for a pin that gives no release, which the operator reports as it did before.
-func unresolved(class client.Object, response *verdictv1.DecideReleaseResponse) error {
-	for _, condition := range response.GetConditions() {
-		if condition.GetType() == "VersionResolved" && condition.GetStatus() == "False" {
-			return fault.New(clients.ErrRejected, nil,
-				"failed to resolve version for %s: %s", object.Name(class), condition.GetMessage())
-		}
+// reportUnresolved returns an error for a pin that gives no release, as the operator's own code does.
+// It records an Event too, since a class that runs another release keeps its conditions.
+func (k *Karpenter) reportUnresolved(
+	class client.Object, request *verdictv1.DecideReleaseRequest, response *verdictv1.DecideReleaseResponse,
+) error {
+	d := response.GetDecision()
+	graphFailed := d.GetAction() == verdictv1.Action_ACTION_WAIT && request.GetGraph().GetFailure() != ""
+	if d.GetAction() != verdictv1.Action_ACTION_REJECT && !graphFailed {
+		return nil
 	}
-	return nil
+	loop.Emit(k.Events, class, corev1.EventTypeWarning, d.GetReason(), d.GetMessage())
+	return fault.New(clients.ErrRejected, nil, "failed to resolve version for %s: %s", object.Name(class), d.GetMessage())
 }
 
 // Hold is Answer.Hold for a class and its EC2NodeClass. It does not fail for want of an answer: the

@@ -37,6 +37,7 @@ type claimView struct {
 type controlPlaneView struct {
 	Metadata struct {
 		Annotations map[string]string `json:"annotations"`
+		Generation  int64             `json:"generation"`
 	} `json:"metadata"`
 	Spec struct {
 		Channel       string `json:"channel"`
@@ -61,8 +62,9 @@ type releaseView struct {
 }
 
 type versionStatusView struct {
-	Desired releaseView `json:"desired"`
-	History []struct {
+	ObservedGeneration int64       `json:"observedGeneration"`
+	Desired            releaseView `json:"desired"`
+	History            []struct {
 		State          string      `json:"state"`
 		Version        string      `json:"version"`
 		Image          string      `json:"image"`

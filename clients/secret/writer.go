@@ -36,7 +36,7 @@ type Writer struct {
 type Result struct {
 	// Changes has the decision about each Secret. It is empty if there was no answer.
 	Changes []clients.Change
-	// RequeueAfter is when to write again: in seconds without an answer, and else in
+	// RequeueAfter is when to write again: within a minute or so without an answer, and else in
 	// minutes, so that a new policy reaches the Secrets.
 	RequeueAfter time.Duration
 }
@@ -54,8 +54,7 @@ func (w *Writer) Write(ctx context.Context, management client.Client, hosted cli
 	var result Result
 	switch {
 	case clients.IsHold(err):
-		requeue, _ := clients.Requeue(err)
-		result.RequeueAfter = requeue.RequeueAfter
+		result.RequeueAfter = w.holds.Pause()
 		if anyStored {
 			err = nil
 		}

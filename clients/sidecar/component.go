@@ -97,7 +97,7 @@ func (c Component) facts(versions Versions) (Facts, error) {
 }
 
 // Source is for a controller of HostedControlPlanes to watch. It brings a control plane back
-// within seconds during an outage, and otherwise within minutes, so that a new policy reaches it.
+// soon during an outage, and otherwise within minutes, so that a new policy reaches it.
 func (i *Injector) Source() source.Source {
 	return i.requeuer.Source(client.ObjectKeyFromObject)
 }

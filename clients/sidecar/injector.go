@@ -41,7 +41,7 @@ type Injector struct {
 type Result struct {
 	// Decision is nil if there was no answer and the stored minters were kept.
 	Decision *verdictv1.Decision
-	// RequeueAfter is when to inject again: in seconds without an answer, and else in
+	// RequeueAfter is when to inject again: within a minute or so without an answer, and else in
 	// minutes, so that a new policy reaches the workload.
 	RequeueAfter time.Duration
 }
@@ -92,8 +92,7 @@ func (i *Injector) edit(
 		minters := response.GetMinters()
 		switch decision := response.GetDecision(); {
 		case clients.IsHold(err):
-			requeue, _ := clients.Requeue(err)
-			result.RequeueAfter = requeue.RequeueAfter
+			result.RequeueAfter = i.holds.Pause()
 			var complete bool
 			minters, complete = i.storedMinters(stored, object.At(fields, path...), facts)
 			if !complete {
@@ -155,7 +154,10 @@ func (i *Injector) storedMinters(
 ) (minters []*verdictv1.Minter, complete bool) {
 	// An empty object, as a Get that found nothing leaves it, is not a stored workload.
 	if stored == nil || len(stored.Containers) == 0 {
-		return nil, false
+		// A guess is good enough for a pod that already runs without a minter, and not for a new one.
+		gets, answered := i.lastCloudToken(facts.Platform)
+		onlyCloud := !slices.ContainsFunc(wantedMinters(facts), func(wanted wantedMinter) bool { return !wanted.cloud })
+		return nil, onlyCloud && answered && !gets
 	}
 	for _, wanted := range wantedMinters(facts) {
 		minter := storedMinter(stored, fresh, wanted.name, facts)
@@ -183,10 +185,15 @@ func (i *Injector) rememberCloudToken(facts Facts, answered []*verdictv1.Minter)
 	i.cloudToken[facts.Platform] = len(answered) > 0 && answered[0].GetName() == wanted[0].name
 }
 
-// mayGetCloudToken goes by the last answer for a platform, and before the first by the default policy.
-func (i *Injector) mayGetCloudToken(name string) bool {
+func (i *Injector) lastCloudToken(platformName string) (gets, answered bool) {
 	i.mu.Lock()
 	defer i.mu.Unlock()
-	got, answered := i.cloudToken[name]
-	return got || !answered && slices.Contains(platform.WithCloudToken, name)
+	gets, answered = i.cloudToken[platformName]
+	return gets, answered
+}
+
+// mayGetCloudToken goes by the last answer for a platform, and before the first by the default policy.
+func (i *Injector) mayGetCloudToken(platformName string) bool {
+	gets, answered := i.lastCloudToken(platformName)
+	return gets || !answered && slices.Contains(platform.WithCloudToken, platformName)
 }

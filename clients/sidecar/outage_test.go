@@ -69,5 +69,7 @@ func TestInAnOutageThePolicysPlatformsCountOnceTheyAreKnown(t *testing.T) {
 		injector.Conn = away
 		_, err = injector.Inject(t.Context(), rendered(), rendered(), facts)
 		assert.Equal(t, holds, clients.IsHold(err), platform)
+		_, err = injector.Inject(t.Context(), rendered(), nil, facts)
+		assert.Equal(t, holds, clients.IsHold(err), "a new workload on %s", platform)
 	}
 }

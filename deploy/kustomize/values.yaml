@@ -6,5 +6,7 @@ tls:
 callers:
   tokenIssuer: https://kubernetes.default.svc.cluster.local
   allow:
-    - system:serviceaccount:hypershift:operator=secret
+    - system:serviceaccount:hypershift:operator=sidecar,secret
     - system:serviceaccount:clusters-*:control-plane-operator=sidecar,secret
+    - system:serviceaccount:clusters-*:karpenter-operator=release
+    - system:serviceaccount:clusters-*:hosted-cluster-config-operator=node

@@ -165,8 +165,10 @@ spec:
             - --token-jwks-url=https://kubernetes.default.svc/openid/v1/jwks
             - --token-issuer-ca=/etc/verdict/issuer/ca.crt
             - --token-issuer-credentials=/etc/verdict/issuer/token
-            - "--allow=system:serviceaccount:hypershift:operator=secret"
+            - "--allow=system:serviceaccount:hypershift:operator=sidecar,secret"
             - "--allow=system:serviceaccount:clusters-*:control-plane-operator=sidecar,secret"
+            - "--allow=system:serviceaccount:clusters-*:karpenter-operator=release"
+            - "--allow=system:serviceaccount:clusters-*:hosted-cluster-config-operator=node"
           ports:
             - {name: grpc, containerPort: 8980}
             - {name: metrics, containerPort: 8981}

@@ -167,3 +167,32 @@ cases:
     want:
       decision:
         message: the release graph for channel fsat-4.21 and architecture multi is empty, so it has no image for 4.21.2; check the channel and the mirror
+  - name: does not hold an idle cluster whose spec has a tag
+    change:
+      nodeClass: {current: &digest {version: 4.20.9, image: "mirror/r@sha256:aa"}}
+      controlPlane:
+        requestedImage: "r:4.20.9"
+        versionStatus: &settled {desired: *digest, history: [{state: Completed, version: 4.20.9, image: "mirror/r@sha256:aa"}]}
+    outcome: NONE CompletedRelease
+    want: {holdNodeConfiguration: null}
+  - name: does not hold an idle cluster whose status names a mirror
+    change: {nodeClass: {current: *digest}, controlPlane: {requestedImage: "r@sha256:aa", specUnobserved: true, versionStatus: *settled}}
+    outcome: NONE CompletedRelease
+    want: {holdNodeConfiguration: null}
+  - name: holds for another digest
+    change: {nodeClass: {current: *digest}, controlPlane: {requestedImage: "r@sha256:bb", versionStatus: *settled}}
+    outcome: NONE CompletedRelease
+    want: {holdNodeConfiguration: true}
+  - name: holds for a tag that the control plane has not seen yet
+    change: {nodeClass: {current: *digest}, controlPlane: {requestedImage: "r:4.21.5", specUnobserved: true, versionStatus: *settled}}
+    outcome: NONE CompletedRelease
+    want: {holdNodeConfiguration: true}
+  - name: holds for a tag that the control plane has already reached
+    change:
+      nodeClass: {current: *digest}
+      controlPlane:
+        requestedImage: "r:4.21.5"
+        versionStatus: *settled
+        controlPlaneVersion: {desired: *new, history: [{state: Completed, version: 4.21.5, image: "r:4.21.5"}]}
+    outcome: NONE CompletedRelease
+    want: {holdNodeConfiguration: true}

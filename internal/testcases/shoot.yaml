@@ -135,3 +135,9 @@ cases:
       shoot: {pendingManualPools: [cpu], pools: [{name: cpu, updateStrategy: ManualInPlaceUpdate, hash: theirs}]}
       worker: {poolHashes: {hashes: {cpu: theirs}}}
     outcome: APPLY ReconcileDue
+  - name: takes a finished pool off a confined Shoot's list after its strategy has changed
+    change:
+      shoot: {rolloutConfined: true, caRotation: null, pools: [*web], pendingManualPools: [web]}
+      worker: {poolHashes: {hashes: {web: fa403f7da5302d94}}}
+    outcome: APPLY ManualPoolsUpdated
+    want: {statusUpdate: {removeInPlaceUpdates: true}}

@@ -4,6 +4,7 @@ import (
 	"google.golang.org/protobuf/types/known/durationpb"
 
 	verdictv1 "github.com/operator-verdict/verdict/gen/verdict/v1"
+	"github.com/operator-verdict/verdict/internal/platform"
 	"github.com/operator-verdict/verdict/policy/internal/rule"
 )
 
@@ -90,12 +91,10 @@ func isUpgrading(controlPlane *verdictv1.ControlPlane, t *rule.Trace) bool {
 // awaitsUpgrade covers both ends of an upgrade: user data can follow the spec before the
 // status shows anything, and the class moves only after the control plane has finished.
 func awaitsUpgrade(request *verdictv1.DecideReleaseRequest, release *verdictv1.Release, t *rule.Trace) bool {
-	requested := request.GetControlPlane().GetRequestedImage()
-	if requested == "" || release.GetImage() == "" {
-		return false
-	}
-	return t.Check("the spec asks for another release than the class's", release.GetImage() != requested,
-		"requested image", requested, "class image", release.GetImage())
+	controlPlane := request.GetControlPlane()
+	return controlPlane.GetRequestedImage() != "" &&
+		t.Check("the spec asks for another release than the class's", platform.RequestsOtherRelease(controlPlane, release),
+			"requested image", controlPlane.GetRequestedImage(), "class image", release.GetImage())
 }
 
 // first returns the first entry in a state, or in any if state is empty.

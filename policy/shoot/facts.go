@@ -96,12 +96,12 @@ func readPools(shoot *verdictv1.Shoot, reached map[string]string, v *contract.Vi
 
 // prune splits the list of one strategy into the pools that stay on it and those that leave it.
 //
-// A pool that the spec no longer has under that strategy leaves too, except on a confined
-// Shoot: there the spec may hold an edit that has not been rolled out.
+// A pool that the spec no longer has under that strategy leaves too. On a confined Shoot that
+// may be an edit that has not been rolled out, so there a pool leaves only by reaching its hash.
 func (p inPlacePools) prune(listed []string, strategy string, confined bool) (pending, finished []string) {
 	for _, name := range listed {
-		inSpec := p[name].strategy == strategy
-		if inSpec && p[name].outdated || !inSpec && confined {
+		pool, inSpec := p[name]
+		if pool.outdated && (pool.strategy == strategy || confined) || !inSpec && confined {
 			pending = append(pending, name)
 		} else {
 			finished = append(finished, name)

@@ -21,8 +21,8 @@ func HoldingNote(err error) string {
 	return "Nothing is changed until there is an answer: " + err.Error()
 }
 
-// EventType is that of the Event about a write. One that only reports why nothing can be done is a warning.
-func EventType(d *verdictv1.Decision) string {
+// eventType is that of the Event about a write. One that only reports why nothing can be done is a warning.
+func eventType(d *verdictv1.Decision) string {
 	if d.GetAction() == verdictv1.Action_ACTION_REJECT || d.GetAction() == verdictv1.Action_ACTION_WAIT {
 		return corev1.EventTypeWarning
 	}

@@ -5,6 +5,7 @@ import (
 	"sync"
 	"time"
 
+	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/operator-verdict/verdict/clients/internal/logging"
@@ -21,6 +22,8 @@ type Holds struct {
 	mu        sync.Mutex
 	held      map[client.ObjectKey]bool
 	announced time.Time
+	// started is when the present outage began.
+	started time.Time
 }
 
 // Observe takes the outcome of asking about a key. It logs the start and the end
@@ -48,10 +51,19 @@ func (h *Holds) Observe(ctx context.Context, decision string, key client.ObjectK
 	if before > 0 {
 		return false
 	}
+	h.started = time.Now()
 	logging.From(ctx).Info("Holding: nothing is changed until there is an answer", "cause", err.Error())
 	if time.Since(h.announced) < quietFor {
 		return false
 	}
 	h.announced = time.Now()
 	return true
+}
+
+// Pause is when to ask again during an outage that stops nothing. Each pass is a whole
+// reconcile of the operator's, so the pause grows with the outage, from seconds to a minute.
+func (h *Holds) Pause() time.Duration {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return wait.Jitter(min(max(time.Since(h.started)/4, 2*time.Second), time.Minute), 0.5)
 }

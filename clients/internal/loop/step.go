@@ -85,7 +85,7 @@ func (l *Loop) take(ctx context.Context, regarding Target, step Step, state *key
 	metrics.Writes.WithLabelValues(l.Decision).Inc()
 	logger.Info("Applied", "changes", diff)
 	if !rejected {
-		l.event(regarding, related, EventType(d), d.GetReason(), subject+": "+d.GetMessage())
+		l.event(regarding, related, eventType(d), d.GetReason(), subject+": "+d.GetMessage())
 	}
 	return d.GetRetryAfter().AsDuration(), nil
 }

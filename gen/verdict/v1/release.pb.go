@@ -320,8 +320,11 @@ type ControlPlane struct {
 	// which allows pins below the oldest supported version.
 	SkipReleaseValidation bool `protobuf:"varint,7,opt,name=skip_release_validation,json=skipReleaseValidation,proto3" json:"skip_release_validation,omitempty"`
 	// Its `spec.releaseImage`. It is never the answer, since it changes before the control
-	// plane does. Node configuration is held while the class has another image.
+	// plane does. Node configuration is held while the class has another release.
 	RequestedImage string `protobuf:"bytes,8,opt,name=requested_image,json=requestedImage,proto3" json:"requested_image,omitempty"`
+	// Whether its `metadata.generation` is above `status.controlPlaneVersion.observedGeneration`.
+	// A tag in `requested_image` cannot be compared with a digest, so such a spec may ask for an upgrade.
+	SpecUnobserved bool `protobuf:"varint,9,opt,name=spec_unobserved,json=specUnobserved,proto3" json:"spec_unobserved,omitempty"`
 	unknownFields  protoimpl.UnknownFields
 	sizeCache      protoimpl.SizeCache
 }
@@ -410,6 +413,13 @@ func (x *ControlPlane) GetRequestedImage() string {
 		return x.RequestedImage
 	}
 	return ""
+}
+
+func (x *ControlPlane) GetSpecUnobserved() bool {
+	if x != nil {
+		return x.SpecUnobserved
+	}
+	return false
 }
 
 // A control plane's wanted release and those that it has run.
@@ -899,7 +909,7 @@ const file_verdict_v1_release_proto_rawDesc = "" +
 	"\acurrent\x18\x03 \x01(\v2\x13.verdict.v1.ReleaseR\acurrent\"9\n" +
 	"\aRelease\x12\x18\n" +
 	"\aversion\x18\x01 \x01(\tR\aversion\x12\x14\n" +
-	"\x05image\x18\x02 \x01(\tR\x05image\"\x99\x03\n" +
+	"\x05image\x18\x02 \x01(\tR\x05image\"\xc2\x03\n" +
 	"\fControlPlane\x12\x1c\n" +
 	"\tnamespace\x18\x01 \x01(\tR\tnamespace\x12@\n" +
 	"\x0eversion_status\x18\x02 \x01(\v2\x19.verdict.v1.VersionStatusR\rversionStatus\x12M\n" +
@@ -909,7 +919,8 @@ const file_verdict_v1_release_proto_rawDesc = "" +
 	"\fnetwork_type\x18\x05 \x01(\tR\vnetworkType\x12\x1a\n" +
 	"\bplatform\x18\x06 \x01(\tR\bplatform\x126\n" +
 	"\x17skip_release_validation\x18\a \x01(\bR\x15skipReleaseValidation\x12'\n" +
-	"\x0frequested_image\x18\b \x01(\tR\x0erequestedImage\"r\n" +
+	"\x0frequested_image\x18\b \x01(\tR\x0erequestedImage\x12'\n" +
+	"\x0fspec_unobserved\x18\t \x01(\bR\x0especUnobserved\"r\n" +
 	"\rVersionStatus\x12-\n" +
 	"\adesired\x18\x01 \x01(\v2\x13.verdict.v1.ReleaseR\adesired\x122\n" +
 	"\ahistory\x18\x02 \x03(\v2\x18.verdict.v1.HistoryEntryR\ahistory\"\x99\x01\n" +
