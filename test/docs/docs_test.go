@@ -74,7 +74,7 @@ func TestEveryLinkLeadsSomewhereAndTheREADMEListsEveryPage(t *testing.T) {
 			}
 			if _, err := os.Stat(target); assert.NoError(t, err, "a link in %s", page) && match[2] != "" {
 				heading := `(?mi)^#+ \W*` + strings.ReplaceAll(regexp.QuoteMeta(match[2]), "-", `\W+`) + `\W*$`
-				assert.True(t, regexp.MustCompile(heading).MatchString(read(t, target)), "%s in %s", match[0], page)
+				assert.True(t, regexp.MustCompile(heading).MatchString(strings.ReplaceAll(read(t, target), "'", "")), "%s in %s", match[0], page)
 			}
 		}
 	}
