@@ -6,7 +6,7 @@
 TOOLS := $(CURDIR)/bin/tools
 MODULES := . test test/typed
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
-LDFLAGS := -X github.com/operator-verdict/verdict/internal/build.version=$(VERSION)
+LDFLAGS := -X github.com/operator-verdict/verdict/internal/process.version=$(VERSION)
 # The race detector needs a C compiler.
 RACE := $(shell [ "$$(go env CGO_ENABLED)" = 1 ] && command -v "$$(go env CC)" >/dev/null && echo -race)
 # Without gRPC's debug pages nothing needs html/template, and the linker can drop a quarter of the binary.

@@ -16,8 +16,8 @@ import (
 
 	"github.com/operator-verdict/verdict/clients"
 	"github.com/operator-verdict/verdict/clients/shoot"
-	"github.com/operator-verdict/verdict/internal/testcases"
-	"github.com/operator-verdict/verdict/internal/testpki"
+	"github.com/operator-verdict/verdict/internal/testutil/testcases"
+	"github.com/operator-verdict/verdict/internal/testutil/testpki"
 	"github.com/operator-verdict/verdict/server"
 )
 

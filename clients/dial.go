@@ -86,8 +86,8 @@ func Dial(target string, opts ...Option) (*Conn, error) {
 		grpc.WithStaticStreamWindowSize(transport.WindowBytes),
 		grpc.WithStaticConnWindowSize(transport.WindowBytes),
 		grpc.WithDefaultCallOptions(
-			grpc.MaxCallSendMsgSize(contract.MaxRequestBytes), grpc.MaxCallRecvMsgSize(contract.MaxResponseBytes),
-			grpc.MaxRetryRPCBufferSize(2*contract.MaxRequestBytes)),
+			grpc.MaxCallSendMsgSize(transport.MaxRequestBytes), grpc.MaxCallRecvMsgSize(transport.MaxResponseBytes),
+			grpc.MaxRetryRPCBufferSize(2*transport.MaxRequestBytes)),
 		grpc.WithChainUnaryInterceptor(metrics.CountCall),
 		grpc.WithStatsHandler(otelgrpc.NewClientHandler()),
 	)...)

@@ -18,8 +18,8 @@ import (
 
 	"github.com/operator-verdict/verdict/clients"
 	verdictv1 "github.com/operator-verdict/verdict/gen/verdict/v1"
-	"github.com/operator-verdict/verdict/internal/testdns"
-	"github.com/operator-verdict/verdict/internal/testpki"
+	"github.com/operator-verdict/verdict/internal/testutil/testdns"
+	"github.com/operator-verdict/verdict/internal/testutil/testpki"
 	"github.com/operator-verdict/verdict/policy"
 	"github.com/operator-verdict/verdict/server"
 )

@@ -12,6 +12,7 @@ import (
 
 	verdictv1 "github.com/operator-verdict/verdict/gen/verdict/v1"
 	"github.com/operator-verdict/verdict/internal/contract"
+	"github.com/operator-verdict/verdict/internal/transport"
 )
 
 // Engine answers requests in process, as the service does over a socket. It is
@@ -84,7 +85,7 @@ func (e *Engine) Invoke(ctx context.Context, path string, args, reply any, _ ...
 	if err != nil {
 		return status.Errorf(codes.InvalidArgument, "the request cannot be encoded: %v", err)
 	}
-	if err := method.CheckLimits(wire); err != nil {
+	if err := transport.CheckLimits(method.RequestDescriptor(), wire); err != nil {
 		return err
 	}
 	response, err := e.Decide(request)

@@ -13,7 +13,7 @@ import (
 	"google.golang.org/grpc/status"
 
 	verdictv1 "github.com/operator-verdict/verdict/gen/verdict/v1"
-	"github.com/operator-verdict/verdict/internal/testcases"
+	"github.com/operator-verdict/verdict/internal/testutil/testcases"
 	"github.com/operator-verdict/verdict/policy"
 )
 

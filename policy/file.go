@@ -17,13 +17,11 @@ import (
 const (
 	apiVersion = "verdict/v1"
 	kind       = "Policy"
-	// maxFileBytes is what a ConfigMap holds.
-	maxFileBytes = 1 << 20
 )
 
 // Load reads a policy file.
 func Load(path string) (*Policy, error) {
-	data, err := textfile.ReadFile(path, maxFileBytes)
+	data, err := textfile.ReadFile(path, textfile.MaxConfigBytes)
 	if err != nil {
 		return nil, err
 	}
@@ -53,8 +51,8 @@ func Parse(name string, data []byte) (*Policy, error) {
 }
 
 func onlyDocument(data []byte) (*yaml.Node, error) {
-	if len(data) > maxFileBytes {
-		return nil, fmt.Errorf("has %d bytes; the limit is %d", len(data), maxFileBytes)
+	if len(data) > textfile.MaxConfigBytes {
+		return nil, fmt.Errorf("has %d bytes; the limit is %d", len(data), textfile.MaxConfigBytes)
 	}
 	var root *yaml.Node
 	for document := range yamldoc.Parse(data) {

@@ -16,7 +16,7 @@ import (
 	"google.golang.org/protobuf/encoding/protojson"
 
 	"github.com/operator-verdict/verdict/internal/contract"
-	"github.com/operator-verdict/verdict/internal/testcases"
+	"github.com/operator-verdict/verdict/internal/testutil/testcases"
 )
 
 var update = flag.Bool("update", false, "write the schema, and the golden answers that this version of the rules lacks")

@@ -1,7 +1,6 @@
 package policy_test
 
 import (
-	"encoding/json"
 	"regexp"
 	"slices"
 	"strings"
@@ -17,8 +16,9 @@ import (
 
 	verdictv1 "github.com/operator-verdict/verdict/gen/verdict/v1"
 	"github.com/operator-verdict/verdict/internal/contract"
-	"github.com/operator-verdict/verdict/internal/testcases"
-	"github.com/operator-verdict/verdict/internal/wirejson"
+	"github.com/operator-verdict/verdict/internal/fault"
+	"github.com/operator-verdict/verdict/internal/testutil/testcases"
+	"github.com/operator-verdict/verdict/internal/transport"
 	"github.com/operator-verdict/verdict/policy"
 )
 
@@ -42,7 +42,7 @@ func answer(t require.TestingT, engine *policy.Engine, request proto.Message) []
 	response, err := engine.Decide(request)
 	if err != nil {
 		require.Equal(t, codes.InvalidArgument, status.Code(err))
-		require.NotEmpty(t, contract.BadFields(err))
+		require.NotEmpty(t, fault.BadFields(err))
 		response = status.Convert(err).Proto()
 	}
 	wire, err := proto.Marshal(response)
@@ -123,14 +123,10 @@ func fuzzRPC(f *testing.F, empty proto.Message) {
 	}
 	f.Fuzz(func(t *testing.T, wire []byte) {
 		request := method.NewRequest()
-		if method.CheckLimits(wire) != nil || proto.Unmarshal(wire, request) != nil {
+		if transport.CheckLimits(method.RequestDescriptor(), wire) != nil || proto.Unmarshal(wire, request) != nil {
 			return
 		}
 		require.Equal(t, answer(t, engine, request), answer(t, engine, proto.Clone(request)))
-		// Whatever gets as far as a rule also goes into the decision log.
-		encoded, err := proto.Marshal(request)
-		require.NoError(t, err)
-		require.True(t, json.Valid(wirejson.Append(nil, method.RequestLayout, encoded)))
 	})
 }
 

@@ -10,7 +10,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/operator-verdict/verdict/internal/contract"
+	"github.com/operator-verdict/verdict/internal/fault"
 	"github.com/operator-verdict/verdict/internal/suggest"
 )
 
@@ -29,7 +29,7 @@ type fields map[string]*yaml.Node
 
 func (r *reader) failf(at *yaml.Node, path, format string, args ...any) {
 	const longest = 400
-	text := contract.Clip(fmt.Sprintf(format, args...), longest)
+	text := fault.Clip(fmt.Sprintf(format, args...), longest)
 	if path != "" {
 		text = path + ": " + text
 	}

@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"sigs.k8s.io/yaml"
 
-	"github.com/operator-verdict/verdict/internal/testcases"
+	"github.com/operator-verdict/verdict/internal/testutil/testcases"
 	"github.com/operator-verdict/verdict/policy/internal/setting"
 )
 
@@ -119,7 +119,7 @@ func TestSchemaAgreesWithTheReader(t *testing.T) {
 	const header = "apiVersion: verdict/v1\nkind: Policy\n"
 	for text, valid := range map[string]bool{
 		defaults.String(): true,
-		testcases.Read(t, "internal/cli/testdata/v1/policy.yaml"): true,
+		testcases.Read(t, "cmd/verdict/internal/cli/testdata/v1/policy.yaml"): true,
 		header + "sidecar:":                                                true,
 		"kind: Policy":                                                     false,
 		header + "sidecar: {mode: native}":                                 false,

@@ -26,7 +26,7 @@ for platform in $PLATFORMS; do
 	# shellcheck disable=SC2086 # Several options.
 	COPYFILE_DISABLE=1 tar -czf "$stage/out/$name.tar.gz" $owner -C "$stage" "$name"
 done
-cp internal/contract/verdict.binpb "$stage/out"
+cp server/verdict.binpb "$stage/out"
 
 sha256() { if command -v sha256sum >/dev/null; then sha256sum "$@"; else shasum -a 256 "$@"; fi; }
 (cd "$stage/out" && sha256 verdict*) >"$stage/SHA256SUMS"

@@ -4,13 +4,13 @@ set -eu
 
 fresh=$(mktemp -d)
 trap 'rm -rf "$fresh"' EXIT
-mkdir -p "$fresh/internal/contract" "$fresh/docs"
+mkdir -p "$fresh/server" "$fresh/docs"
 
 bin/tools/buf generate --output "$fresh"
-bin/tools/buf build --as-file-descriptor-set --output "$fresh/internal/contract/verdict.binpb"
-go run ./internal/apidoc "$fresh/internal/contract/verdict.binpb" >"$fresh/docs/api.md"
+bin/tools/buf build --as-file-descriptor-set --output "$fresh/server/verdict.binpb"
+go run ./scripts/apidoc "$fresh/server/verdict.binpb" >"$fresh/docs/api.md"
 
-for generated in gen internal/contract/verdict.binpb docs/api.md; do
+for generated in gen server/verdict.binpb docs/api.md; do
 	if [ "$1" = write ]; then
 		rm -rf "$generated"
 		cp -R "$fresh/$generated" "$generated"

@@ -37,18 +37,21 @@ func (s *Server) openCallers() (err error) {
 		return nil
 	}
 	c := &callers{}
-	if c.allow, err = parseAllowList(config.Allow); err != nil {
+	c.allow, err = parseAllowList(config.Allow)
+	if err != nil {
 		return err
 	}
 	if config.TLSClientCA != "" {
-		if c.clientCA, err = reload.CA(config.TLSClientCA); err != nil {
+		c.clientCA, err = reload.CA(config.TLSClientCA)
+		if err != nil {
 			return err
 		}
 		s.follow("client CA", c.clientCA.Poll)
 		s.metrics.followExpiry("client_ca", func() time.Time { return c.clientCA.Get().NotAfter })
 	}
 	if config.Tokens.Issuer != "" {
-		if c.tokens, err = token.NewVerifier(token.Config(config.Tokens), config.Logger); err != nil {
+		c.tokens, err = token.NewVerifier(token.Config(config.Tokens), config.Logger)
+		if err != nil {
 			return err
 		}
 	}
@@ -66,7 +69,8 @@ func (c *callers) admit(ctx context.Context, decision string) (string, error) {
 		return "", err
 	}
 	if !c.allow.allows(name, decision) {
-		return "", status.Errorf(codes.PermissionDenied, "the allow list does not let %q use %s", name, cmp.Or(decision, "any decision"))
+		return "", status.Errorf(codes.PermissionDenied,
+			"the allow list does not let %q use %s", name, cmp.Or(decision, "any decision"))
 	}
 	return name, nil
 }
@@ -107,8 +111,9 @@ func (c *callers) tokenName(ctx context.Context, header string) (string, error) 
 // certificateName checks again what may have changed since the handshake: a
 // connection outlives both the removal of a CA and a certificate's last second.
 func (c *callers) certificateName(chains [][]*x509.Certificate) (string, error) {
-	authorities, leaf := c.clientCA.Get(), chains[0][0]
-	if !slices.ContainsFunc(chains, func(chain []*x509.Certificate) bool { return authorities.Has(chain[len(chain)-1]) }) {
+	trusted := func(chain []*x509.Certificate) bool { return c.clientCA.Get().Has(chain[len(chain)-1]) }
+	leaf := chains[0][0]
+	if !slices.ContainsFunc(chains, trusted) {
 		return "", status.Error(codes.Unauthenticated, "the client certificate's CA is no longer trusted")
 	}
 	switch {

@@ -115,19 +115,22 @@ func (c Config) validate() error {
 			return fmt.Errorf("%q is not an address to listen on; write it like %s", address, DefaultListen)
 		}
 	}
-	tls, tokens := c.TLSCert != "", c.Tokens
+	tls := c.TLSCert != ""
+	tokens := c.Tokens
 	switch {
 	case tls != (c.TLSKey != ""):
 		return errors.New("--tls-cert and --tls-key go together")
 	case !tls && c.authenticates():
 		return errors.New("callers can prove themselves over TLS only; give --tls-cert and --tls-key")
 	case !tls && !c.Insecure && !transport.IsLoopback(c.Listen):
-		return fmt.Errorf("%s is not a loopback address, so it needs TLS; give --tls-cert and --tls-key, or --insecure", c.Listen)
+		return fmt.Errorf("%s is not a loopback address, so it needs TLS; "+
+			"give --tls-cert and --tls-key, or --insecure", c.Listen)
 	case tokens.Issuer == "" && tokens.JWKSURL+tokens.CA+tokens.Credentials != "":
 		return errors.New("the other --token flags need --token-issuer")
 	case len(c.Allow) > 0 && !c.authenticates():
 		return errors.New("--allow needs callers to prove themselves; give --tls-client-ca or --token-issuer")
-	case min(c.DecisionLogMiB, c.DecisionLogBackups, c.MaxInFlight, c.MaxStreams) < 0, min(c.MaxConnectionAge, c.ShutdownDelay, c.ShutdownTimeout) < 0:
+	case min(c.DecisionLogMiB, c.DecisionLogBackups, c.MaxInFlight, c.MaxStreams) < 0,
+		min(c.MaxConnectionAge, c.ShutdownDelay, c.ShutdownTimeout) < 0:
 		return errors.New("limits, sizes and times cannot be negative")
 	default:
 		return nil

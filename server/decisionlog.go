@@ -8,7 +8,6 @@ import (
 	"golang.org/x/time/rate"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/metadata"
-	"google.golang.org/protobuf/proto"
 
 	"github.com/operator-verdict/verdict/internal/contract"
 	"github.com/operator-verdict/verdict/internal/decisionlog"
@@ -35,35 +34,28 @@ func (s *Server) openDecisionLog() error {
 	l := &decisionLog{server: s}
 	l.writer = decisionlog.NewWriter(sink, l.dropped)
 	s.log = l
-	now := rate.Sometimes{Interval: 10 * time.Second}
-	s.chores = append(s.chores, func() {
+	sometimes := rate.Sometimes{Interval: 10 * time.Second}
+	s.pollers = append(s.pollers, func() {
 		if l.unreported.Load() > 0 {
-			now.Do(l.reportDrops)
+			sometimes.Do(l.reportDrops)
 		}
 	})
 	return nil
 }
 
-// record returns the response as it encoded it, if it did.
-func (l *decisionLog) record(ctx context.Context, caller string, in *incoming, response contract.Response, err error) encoded {
+// record gives an entry its time, id and revision, and tells the caller the id.
+func (l *decisionLog) record(ctx context.Context, entry *decisionlog.Entry) {
 	if l == nil {
-		return nil
+		return
 	}
-	entry := decisionlog.Entry{
-		Time: time.Now(), ID: decisionlog.NewID(), Caller: caller, Method: in.method,
-		Request: in.request, RequestWire: in.wire, Response: response, Err: err,
-	}
-	if err == nil {
-		entry.Revision = response.GetPolicy().GetRevision()
-		if wire, err := proto.Marshal(response); err == nil { // Else gRPC fails the call, and the log counts a drop.
-			entry.ResponseWire = wire
-		}
-	} else {
-		entry.Revision = l.server.engine.Policy().Revision()
+	entry.Time = time.Now()
+	entry.ID = decisionlog.NewID()
+	entry.Revision = l.server.engine.Policy().Revision()
+	if entry.Err == nil {
+		entry.Revision = entry.Response.GetPolicy().GetRevision()
 	}
 	_ = grpc.SetHeader(ctx, metadata.MD{contract.IDHeader: {entry.ID}}) // It fails only once the caller has gone.
-	l.writer.Record(&entry)
-	return entry.ResponseWire
+	l.writer.Record(entry)
 }
 
 // dropped runs inside calls, so it leaves the log line to reportDrops.
@@ -75,7 +67,8 @@ func (l *decisionLog) dropped(lines int, cause error) {
 
 func (l *decisionLog) reportDrops() {
 	if lines := l.unreported.Swap(0); lines > 0 {
-		l.server.config.Logger.Error("the decision log dropped lines", "lines", lines, "error", (*l.lastCause.Load()).Error())
+		cause := *l.lastCause.Load()
+		l.server.config.Logger.Error("the decision log dropped lines", "lines", lines, "error", cause.Error())
 	}
 }
 

@@ -20,12 +20,13 @@ import (
 
 func (s *Server) openGRPC() error {
 	onPanic := recovery.WithRecoveryHandler(s.recovered)
-	interceptors := []grpc.UnaryServerInterceptor{s.metrics.grpc.UnaryServerInterceptor(), logCalls(s.config.Logger), recovery.UnaryServerInterceptor(onPanic)}
 	options := append(transport.ServerOptions(s.config.MaxConnectionAge),
 		grpc.ForceServerCodecV2(newCodec()),
 		grpc.InTapHandle(newAdmission(s.config, s.metrics).admit),
-		grpc.ChainUnaryInterceptor(interceptors...),
-		grpc.ChainStreamInterceptor(s.metrics.grpc.StreamServerInterceptor(), recovery.StreamServerInterceptor(onPanic), s.guardStream),
+		grpc.ChainUnaryInterceptor(
+			s.metrics.grpc.UnaryServerInterceptor(), logCalls(s.config.Logger), recovery.UnaryServerInterceptor(onPanic)),
+		grpc.ChainStreamInterceptor(
+			s.metrics.grpc.StreamServerInterceptor(), recovery.StreamServerInterceptor(onPanic), s.guardStream),
 	)
 	if s.config.TLSCert != "" {
 		creds, err := s.openTLS()
@@ -41,13 +42,12 @@ func (s *Server) openGRPC() error {
 
 	s.grpc = grpc.NewServer(options...)
 	for _, method := range contract.Methods() {
-		s.grpc.RegisterService(s.describe(method, interceptors), nil)
+		s.grpc.RegisterService(s.describe(method), nil)
 		s.health.SetServingStatus(method.Service, healthpb.HealthCheckResponse_SERVING)
 	}
 	healthpb.RegisterHealthServer(s.grpc, s.health)
 	s.metrics.grpc.InitializeMetrics(s.grpc)
-	registerReflection(s.grpc)
-	return nil
+	return registerReflection(s.grpc)
 }
 
 func (s *Server) recovered(cause any) error {
@@ -58,7 +58,9 @@ func (s *Server) recovered(cause any) error {
 
 // guardStream leaves health watches open to all and ends them at shutdown.
 // Reflection is for callers who have proved themselves.
-func (s *Server) guardStream(service any, stream grpc.ServerStream, info *grpc.StreamServerInfo, handler grpc.StreamHandler) error {
+func (s *Server) guardStream(
+	service any, stream grpc.ServerStream, info *grpc.StreamServerInfo, handler grpc.StreamHandler,
+) error {
 	if info.FullMethod != healthpb.Health_Watch_FullMethodName {
 		if _, err := s.callers.admit(stream.Context(), anyDecision); err != nil {
 			return err

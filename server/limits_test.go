@@ -15,7 +15,7 @@ import (
 	"google.golang.org/protobuf/types/known/wrapperspb"
 
 	verdictv1 "github.com/operator-verdict/verdict/gen/verdict/v1"
-	"github.com/operator-verdict/verdict/internal/contract"
+	"github.com/operator-verdict/verdict/internal/transport"
 )
 
 func TestFiveThousandNodesWithManyLabelsFitInOneCall(t *testing.T) {
@@ -39,7 +39,7 @@ func TestFiveThousandNodesWithManyLabelsFitInOneCall(t *testing.T) {
 func TestARequestPastALimitIsRefusedWithTheLimit(t *testing.T) {
 	t.Parallel()
 	conn := start(t, Config{}).dial(t)
-	_, err := askShoot(conn, strings.Repeat("x", contract.MaxRequestBytes))
+	_, err := askShoot(conn, strings.Repeat("x", transport.MaxRequestBytes))
 	assert.Equal(t, codes.ResourceExhausted, status.Code(err))
 	require.ErrorContains(t, err, "16777216")
 

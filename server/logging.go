@@ -26,8 +26,8 @@ func logCalls(logger *slog.Logger) grpc.UnaryServerInterceptor {
 	untimed := logging.WithDurationField(func(time.Duration) logging.Fields { return nil })
 	logFailure := logging.UnaryServerInterceptor(adapter, append(options, untimed)...)
 	failures := rate.NewLimiter(10, 50)
-	return func(ctx context.Context, request any, info *grpc.UnaryServerInfo, handler grpc.UnaryHandler) (any, error) {
-		response, err := handler(ctx, request)
+	return func(ctx context.Context, request any, info *grpc.UnaryServerInfo, next grpc.UnaryHandler) (any, error) {
+		response, err := next(ctx, request)
 		if err == nil || !failures.Allow() {
 			return response, err
 		}

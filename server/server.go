@@ -1,6 +1,3 @@
-// Package server serves the decisions over gRPC, with TLS, callers, limits, health,
-// metrics and the decision log. It has no state beyond its files, so replicas need
-// not know of each other.
 package server
 
 import (
@@ -15,8 +12,7 @@ import (
 	healthpb "google.golang.org/grpc/health/grpc_health_v1"
 	"google.golang.org/protobuf/proto"
 
-	"github.com/operator-verdict/verdict/internal/build"
-	"github.com/operator-verdict/verdict/internal/probes"
+	"github.com/operator-verdict/verdict/internal/process"
 	"github.com/operator-verdict/verdict/internal/reload"
 	"github.com/operator-verdict/verdict/internal/transport"
 	"github.com/operator-verdict/verdict/policy"
@@ -34,15 +30,16 @@ type Server struct {
 	grpc    *grpc.Server
 
 	listener, metricsListener net.Listener
-	// chores run on a timer while the server does, mostly to reload files.
-	chores []func()
+	// pollers are run on a timer while the server runs, mostly to reload files.
+	pollers []func()
 	// streamsEnded is closed to end the health watches, which never end by themselves.
 	streamsEnded chan struct{}
 }
 
 // New reads the files that config names and starts to listen.
 func New(config Config) (*Server, error) {
-	s := &Server{config: config.withDefaults(), metrics: newMetrics(), health: health.NewServer(), streamsEnded: make(chan struct{})}
+	s := &Server{config: config.withDefaults(), metrics: newMetrics(), health: health.NewServer()}
+	s.streamsEnded = make(chan struct{})
 	for _, step := range []func() error{s.config.validate, s.openPolicy, s.openCallers, s.openGRPC} {
 		if err := step(); err != nil {
 			return nil, configError{err}
@@ -60,7 +57,8 @@ func New(config Config) (*Server, error) {
 
 func (s *Server) listen() (err error) {
 	var config net.ListenConfig
-	if s.listener, err = config.Listen(context.Background(), "tcp", s.config.Listen); err == nil && s.config.MetricsListen != "" {
+	s.listener, err = config.Listen(context.Background(), "tcp", s.config.Listen)
+	if err == nil && s.config.MetricsListen != "" {
 		s.metricsListener, err = config.Listen(context.Background(), "tcp", s.config.MetricsListen)
 	}
 	return err
@@ -91,17 +89,17 @@ func (s *Server) Serve(ctx context.Context) error {
 	failed := make(chan error, 2)
 	go func() { failed <- s.grpc.Serve(s.listener) }()
 	if s.metricsListener != nil {
-		web := probes.NewServer(s.metrics.registry, s.serving, "stopping")
+		web := process.NewProbeServer(s.metrics.registry, s.serving, "stopping")
 		go func() { failed <- web.Serve(s.metricsListener) }()
 		defer func() { _ = web.Close() }()
 	}
 	s.announce()
 
-	choresCtx, stopChores := context.WithCancel(ctx)
-	defer stopChores()
-	go reload.Every(choresCtx, func() {
-		for _, chore := range s.chores {
-			chore()
+	pollCtx, stopPolling := context.WithCancel(ctx)
+	defer stopPolling()
+	go reload.Every(pollCtx, func() {
+		for _, poll := range s.pollers {
+			poll()
 		}
 	})
 
@@ -123,9 +121,10 @@ func (s *Server) serving() bool {
 }
 
 func (s *Server) announce() {
-	c, p := s.config, s.engine.Policy()
+	c := s.config
+	p := s.engine.Policy()
 	c.Logger.Info("serving", "address", s.Addr(), "metrics", s.MetricsAddr(), "tls", c.TLSCert != "",
-		"revision", p.Revision(), "serial", p.Serial(), "version", build.Version())
+		"revision", p.Revision(), "serial", p.Serial(), "version", process.Version())
 	if !c.authenticates() && !transport.IsLoopback(c.Listen) {
 		c.Logger.Warn("callers are not asked to prove themselves: whoever reaches the address gets answers")
 	}
@@ -139,11 +138,15 @@ func (s *Server) drain() {
 	const forWatchersToHear = 200 * time.Millisecond
 	time.AfterFunc(forWatchersToHear, func() { close(s.streamsEnded) })
 	finished := make(chan struct{})
-	go func() { s.grpc.GracefulStop(); close(finished) }()
+	go func() {
+		s.grpc.GracefulStop()
+		close(finished)
+	}()
 	select {
 	case <-finished:
 	case <-time.After(s.config.ShutdownTimeout):
-		s.config.Logger.Warn("cutting off the calls that have not finished", "timeout", s.config.ShutdownTimeout.String())
+		s.config.Logger.Warn("cutting off the calls that have not finished",
+			"timeout", s.config.ShutdownTimeout.String())
 		// Not waited for: Stop itself waits for a connection that is still in its handshake.
 		go s.grpc.Stop()
 	}

@@ -22,8 +22,8 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	verdictv1 "github.com/operator-verdict/verdict/gen/verdict/v1"
-	"github.com/operator-verdict/verdict/internal/testcases"
-	"github.com/operator-verdict/verdict/internal/testpki"
+	"github.com/operator-verdict/verdict/internal/testutil/testcases"
+	"github.com/operator-verdict/verdict/internal/testutil/testpki"
 	"github.com/operator-verdict/verdict/policy"
 )
 

@@ -26,7 +26,8 @@ func (s *Server) openTLS() (credentials.TransportCredentials, error) {
 		}
 		if s.callers != nil && s.callers.clientCA != nil {
 			// Probes and callers with a token have no certificate. callers.admit refuses one that has neither.
-			config.ClientAuth, config.ClientCAs = tls.VerifyClientCertIfGiven, s.callers.clientCA.Get().Pool
+			config.ClientAuth = tls.VerifyClientCertIfGiven
+			config.ClientCAs = s.callers.clientCA.Get().Pool
 		}
 		return config, nil
 	}
@@ -35,9 +36,11 @@ func (s *Server) openTLS() (credentials.TransportCredentials, error) {
 
 // follow reloads a credential's files from now on.
 func (s *Server) follow(what string, poll func() (bool, error)) {
-	s.chores = append(s.chores, func() {
-		if acted, err := poll(); err != nil {
-			s.config.Logger.Error("the new files are not valid, so the last good ones stay", "files", what, "error", err.Error())
+	s.pollers = append(s.pollers, func() {
+		acted, err := poll()
+		if err != nil {
+			s.config.Logger.Error("the new files are not valid, so the last good ones stay",
+				"files", what, "error", err.Error())
 			s.metrics.tlsLoadFailures.Inc()
 		} else if acted {
 			s.config.Logger.Info("credentials loaded", "files", what)

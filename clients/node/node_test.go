@@ -13,7 +13,7 @@ import (
 	"github.com/operator-verdict/verdict/clients"
 	"github.com/operator-verdict/verdict/clients/node"
 	verdictv1 "github.com/operator-verdict/verdict/gen/verdict/v1"
-	"github.com/operator-verdict/verdict/internal/testcases"
+	"github.com/operator-verdict/verdict/internal/testutil/testcases"
 	"github.com/operator-verdict/verdict/policy"
 )
 

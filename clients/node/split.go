@@ -7,13 +7,13 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	verdictv1 "github.com/operator-verdict/verdict/gen/verdict/v1"
-	"github.com/operator-verdict/verdict/internal/contract"
+	"github.com/operator-verdict/verdict/internal/transport"
 )
 
 // A call stays well within the service's limits, with room for its MachineSets and for traces.
 const (
 	objectsPerCall = 10_000
-	bytesPerCall   = contract.MaxRequestBytes / 4
+	bytesPerCall   = transport.MaxRequestBytes / 4
 )
 
 // split cuts a request into calls. A node stays with its Machines, and each call

@@ -15,7 +15,7 @@ import (
 
 	"github.com/operator-verdict/verdict/clients/internal/logging"
 	verdictv1 "github.com/operator-verdict/verdict/gen/verdict/v1"
-	"github.com/operator-verdict/verdict/internal/contract"
+	"github.com/operator-verdict/verdict/internal/fault"
 )
 
 const (
@@ -156,5 +156,5 @@ func describeFailure(err error) string {
 	if errors.As(err, &connection) && connection.Err != nil {
 		text = strings.Replace(text, connection.Error(), connection.Err.Error(), 1)
 	}
-	return contract.Clip(text, maxFailureBytes)
+	return fault.Clip(text, maxFailureBytes)
 }

@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/operator-verdict/verdict/internal/testpki"
+	"github.com/operator-verdict/verdict/internal/testutil/testpki"
 )
 
 func TestTheGraphIsAskedPerChannelAndAnOutageIsNotAMissingPin(t *testing.T) {

@@ -10,8 +10,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	verdictv1 "github.com/operator-verdict/verdict/gen/verdict/v1"
+	"github.com/operator-verdict/verdict/internal/hypershift"
 	"github.com/operator-verdict/verdict/internal/object"
-	"github.com/operator-verdict/verdict/internal/platform"
 )
 
 const (
@@ -138,5 +138,5 @@ func configVersion(userData string) string {
 // towards holding, which delays a change, where not holding would replace every node.
 func awaitsUpgrade(request *verdictv1.DecideReleaseRequest) bool {
 	class := request.GetNodeClass()
-	return class.GetPinnedVersion() == "" && platform.RequestsOtherRelease(request.GetControlPlane(), class.GetCurrent())
+	return class.GetPinnedVersion() == "" && hypershift.RequestsOtherRelease(request.GetControlPlane(), class.GetCurrent())
 }

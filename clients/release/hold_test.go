@@ -15,7 +15,7 @@ import (
 
 	"github.com/operator-verdict/verdict/clients/release"
 	verdictv1 "github.com/operator-verdict/verdict/gen/verdict/v1"
-	"github.com/operator-verdict/verdict/internal/testcases"
+	"github.com/operator-verdict/verdict/internal/testutil/testcases"
 )
 
 var away = testcases.Failing{Err: status.Error(codes.Unavailable, "connection refused")}

@@ -14,6 +14,7 @@ import (
 	verdictv1 "github.com/operator-verdict/verdict/gen/verdict/v1"
 	"github.com/operator-verdict/verdict/internal/contract"
 	"github.com/operator-verdict/verdict/internal/fault"
+	"github.com/operator-verdict/verdict/internal/hypershift"
 	"github.com/operator-verdict/verdict/internal/object"
 )
 
@@ -22,22 +23,15 @@ type Component string
 
 const (
 	// ControlPlaneOperator works from a HostedControlPlane.
-	ControlPlaneOperator Component = "control-plane-operator"
+	ControlPlaneOperator Component = hypershift.ControlPlaneOperator
 	// HyperShiftOperator works from a HostedCluster.
-	HyperShiftOperator Component = "hypershift-operator"
+	HyperShiftOperator Component = hypershift.HyperShiftOperator
 )
 
 // Secrets names those that the component asks about, and so needs RBAC for. The
 // service says whether it may write them.
 func (c Component) Secrets() []string {
-	switch c {
-	case ControlPlaneOperator:
-		return []string{"azure-disk-csi-config", "azure-file-csi-config"}
-	case HyperShiftOperator:
-		return []string{"azure-ingress-credentials", "azure-image-registry-credentials", "cloud-network-config-controller-creds"}
-	default:
-		return nil
-	}
+	return slices.Clone(hypershift.OwnedSecrets[string(c)])
 }
 
 // Namespace returns the control plane namespace, where the Secrets are, of a

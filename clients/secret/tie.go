@@ -6,6 +6,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/operator-verdict/verdict/internal/hypershift"
 	"github.com/operator-verdict/verdict/internal/kinds"
 	"github.com/operator-verdict/verdict/internal/object"
 )
@@ -24,7 +25,7 @@ func tie(secret, hosted client.Object) {
 
 func annotate(secret, hostedCluster client.Object) {
 	meta := metav1.ObjectMeta{Annotations: secret.GetAnnotations()}
-	metav1.SetMetaDataAnnotation(&meta, kinds.HostedClusterAnnotation, client.ObjectKeyFromObject(hostedCluster).String())
+	metav1.SetMetaDataAnnotation(&meta, hypershift.HostedClusterAnnotation, client.ObjectKeyFromObject(hostedCluster).String())
 	secret.SetAnnotations(meta.Annotations)
 }
 

@@ -10,7 +10,7 @@ import (
 
 	verdictv1 "github.com/operator-verdict/verdict/gen/verdict/v1"
 	"github.com/operator-verdict/verdict/internal/fault"
-	"github.com/operator-verdict/verdict/internal/kinds"
+	"github.com/operator-verdict/verdict/internal/hypershift"
 	"github.com/operator-verdict/verdict/internal/object"
 )
 
@@ -105,7 +105,7 @@ func (i *Injector) Source() source.Source {
 // HostedClusterSource is Source for a controller of HostedClusters.
 func (i *Injector) HostedClusterSource() source.Source {
 	return i.requeuer.Source(func(controlPlane client.Object) client.ObjectKey {
-		namespace, name, _ := strings.Cut(controlPlane.GetAnnotations()[kinds.HostedClusterAnnotation], "/")
+		namespace, name, _ := strings.Cut(controlPlane.GetAnnotations()[hypershift.HostedClusterAnnotation], "/")
 		return client.ObjectKey{Namespace: namespace, Name: name}
 	})
 }

@@ -16,8 +16,8 @@ import (
 	"github.com/operator-verdict/verdict/clients/internal/loop"
 	verdictv1 "github.com/operator-verdict/verdict/gen/verdict/v1"
 	"github.com/operator-verdict/verdict/internal/fault"
+	"github.com/operator-verdict/verdict/internal/hypershift"
 	"github.com/operator-verdict/verdict/internal/object"
-	"github.com/operator-verdict/verdict/internal/platform"
 )
 
 // Injector puts minters into the workloads that an operator renders. Keep one for
@@ -195,5 +195,5 @@ func (i *Injector) lastCloudToken(platformName string) (gets, answered bool) {
 // mayGetCloudToken goes by the last answer for a platform, and before the first by the default policy.
 func (i *Injector) mayGetCloudToken(platformName string) bool {
 	gets, answered := i.lastCloudToken(platformName)
-	return gets || !answered && slices.Contains(platform.WithCloudToken, platformName)
+	return gets || !answered && slices.Contains(hypershift.CloudTokenPlatforms, platformName)
 }

@@ -4,7 +4,7 @@ package main
 import (
 	"os"
 
-	"github.com/operator-verdict/verdict/internal/cli"
+	"github.com/operator-verdict/verdict/cmd/verdict/internal/cli"
 )
 
 func main() { os.Exit(cli.Main()) }

@@ -1,11 +1,9 @@
-// Package contract describes the verdict.v1 API to code that treats all
-// decisions alike. It reads the generated descriptors, so a new service needs no
-// entry here.
+// Package contract lets code treat the requests and responses of all decisions alike.
+// It reads the generated descriptors, so a new service needs no entry here.
 package contract
 
 import (
 	"iter"
-	"reflect"
 	"slices"
 	"strings"
 
@@ -14,7 +12,6 @@ import (
 	"google.golang.org/protobuf/reflect/protoregistry"
 
 	verdictv1 "github.com/operator-verdict/verdict/gen/verdict/v1"
-	"github.com/operator-verdict/verdict/internal/wire"
 )
 
 // IDHeader is the response header that carries a call's id in the decision log.
@@ -41,12 +38,9 @@ type Method struct {
 	Path     string // as gRPC names it: "/verdict.v1.NodeService/DecideNodeLabels"
 	File     string // the proto file that declares it
 
-	RequestLayout, ResponseLayout *wire.Layout
-
-	// The generated structs. Package reflect reaches into them at a fraction of protoreflect's cost.
-	request, response reflect.Type
-	policy            int   // the index of a field of the response
-	decisions         []int // those of its lists of parts
+	request, response protoreflect.MessageType
+	// partLists are the response's lists of messages that each hold a Decision.
+	partLists []protoreflect.FieldDescriptor
 }
 
 var methods = readMethods()
@@ -66,24 +60,27 @@ func Find(path string) *Method {
 
 // For returns the method that takes a request, or nil.
 func For(request proto.Message) *Method {
-	pointer := reflect.TypeOf(request)
 	for _, m := range methods {
-		if reflect.PointerTo(m.request) == pointer {
+		if request != nil && request.ProtoReflect().Descriptor() == m.RequestDescriptor() {
 			return m
 		}
 	}
 	return nil
 }
 
+// RequestDescriptor describes the method's request.
+func (m *Method) RequestDescriptor() protoreflect.MessageDescriptor { return m.request.Descriptor() }
+
 // NewRequest returns an empty request.
-func (m *Method) NewRequest() Request { return reflect.New(m.request).Interface().(Request) }
+func (m *Method) NewRequest() Request { return m.request.New().Interface().(Request) }
 
 // NewResponse returns an empty response.
-func (m *Method) NewResponse() Response { return reflect.New(m.response).Interface().(Response) }
+func (m *Method) NewResponse() Response { return m.response.New().Interface().(Response) }
 
 // SetPolicy records in a response which policy gave it.
 func (m *Method) SetPolicy(response Response, info *verdictv1.PolicyInfo) {
-	reflect.ValueOf(response).Elem().Field(m.policy).Set(reflect.ValueOf(info))
+	field := m.response.Descriptor().Fields().ByName("policy")
+	response.ProtoReflect().Set(field, protoreflect.ValueOfMessage(info.ProtoReflect()))
 }
 
 // Part is a message that holds a Decision: a response, or an item of one of its lists.
@@ -98,14 +95,10 @@ func (m *Method) Parts(response Response) iter.Seq[Part] {
 		if whole, ok := response.(Part); ok && !yield(whole) {
 			return
 		}
-		fields := reflect.ValueOf(response).Elem()
-		if !fields.IsValid() {
-			return
-		}
-		for _, field := range m.decisions {
-			list := fields.Field(field)
+		for _, field := range m.partLists {
+			list := response.ProtoReflect().Get(field).List()
 			for i := range list.Len() {
-				if !yield(list.Index(i).Interface().(Part)) {
+				if !yield(list.Get(i).Message().Interface().(Part)) {
 					return
 				}
 			}
@@ -115,8 +108,8 @@ func (m *Method) Parts(response Response) iter.Seq[Part] {
 
 // ClearLists takes the lists of parts out of a response.
 func (m *Method) ClearLists(response Response) {
-	for _, field := range m.decisions {
-		reflect.ValueOf(response).Elem().Field(field).SetZero()
+	for _, field := range m.partLists {
+		response.ProtoReflect().Clear(field)
 	}
 }
 
@@ -144,22 +137,28 @@ func readMethods() []*Method {
 func newMethod(rpc protoreflect.MethodDescriptor) *Method {
 	service := rpc.Parent()
 	m := &Method{
-		Decision:       strings.ToLower(strings.TrimSuffix(string(service.Name()), "Service")),
-		Service:        string(service.FullName()),
-		Name:           string(rpc.Name()),
-		Path:           "/" + string(service.FullName()) + "/" + string(rpc.Name()),
-		File:           rpc.ParentFile().Path(),
-		request:        wire.StructOf(rpc.Input()),
-		response:       wire.StructOf(rpc.Output()),
-		RequestLayout:  wire.NewLayout(rpc.Input()),
-		ResponseLayout: wire.NewLayout(rpc.Output()),
-		policy:         wire.StructIndex(rpc.Output().Fields().ByName("policy")),
+		Decision: strings.ToLower(strings.TrimSuffix(string(service.Name()), "Service")),
+		Service:  string(service.FullName()),
+		Name:     string(rpc.Name()),
+		Path:     "/" + string(service.FullName()) + "/" + string(rpc.Name()),
+		File:     rpc.ParentFile().Path(),
+		request:  messageType(rpc.Input()),
+		response: messageType(rpc.Output()),
 	}
 	fields := rpc.Output().Fields()
 	for i := range fields.Len() {
-		if f := fields.Get(i); f.IsList() && f.Message() != nil && f.Message().Fields().ByName("decision") != nil {
-			m.decisions = append(m.decisions, wire.StructIndex(f))
+		field := fields.Get(i)
+		if field.IsList() && field.Message() != nil && field.Message().Fields().ByName("decision") != nil {
+			m.partLists = append(m.partLists, field)
 		}
 	}
 	return m
+}
+
+func messageType(descriptor protoreflect.MessageDescriptor) protoreflect.MessageType {
+	found, err := protoregistry.GlobalTypes.FindMessageByName(descriptor.FullName())
+	if err != nil {
+		panic(err) // The generated code registers each type with its file.
+	}
+	return found
 }

@@ -15,11 +15,13 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"golang.org/x/text/encoding/unicode"
+	"google.golang.org/protobuf/types/known/timestamppb"
 
 	verdictv1 "github.com/operator-verdict/verdict/gen/verdict/v1"
 	"github.com/operator-verdict/verdict/internal/contract"
 	"github.com/operator-verdict/verdict/internal/decisionlog"
-	"github.com/operator-verdict/verdict/internal/testcases"
+	"github.com/operator-verdict/verdict/internal/testutil/testcases"
+	"github.com/operator-verdict/verdict/policy"
 )
 
 const line = `{"version":1,"method":"/verdict.v1.ShootService/DecideShoot","request":{"shoot":{"name":"fern"}},"response":{}}` + "\n"
@@ -157,7 +159,7 @@ func TestALineThatCannotBeEncodedCostsOnlyItself(t *testing.T) {
 	var causes []string
 	w := decisionlog.NewWriter(sink, func(_ int, cause error) { causes = append(causes, cause.Error()) })
 	broken := entry("moss")
-	broken.Method = nil
+	broken.Request.(*verdictv1.DecideShootRequest).Shoot.Name = "\xff"
 	for _, e := range []*decisionlog.Entry{entry("fern"), broken, entry("ivy")} {
 		w.Record(e)
 	}
@@ -167,11 +169,11 @@ func TestALineThatCannotBeEncodedCostsOnlyItself(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, []string{"ok", "ok"}, outcomes(bytes.NewReader(text)))
 	require.Len(t, causes, 1)
-	assert.Contains(t, causes[0], "panicked")
+	assert.Contains(t, causes[0], "invalid UTF-8")
 }
 
 func FuzzLog(f *testing.F) {
-	for seed := range strings.Lines(testcases.Read(f, "internal/cli/testdata/v1/decisions.jsonl")) {
+	for seed := range strings.Lines(testcases.Read(f, "cmd/verdict/internal/cli/testdata/v1/decisions.jsonl")) {
 		f.Add([]byte(seed))
 	}
 	for _, seed := range []string{zipped(line), line[:40], "\xff\xfe{", "null\n[]\n", `{"version":1,"request":null,"error":{"code":99}}`} {
@@ -188,4 +190,18 @@ func FuzzLog(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestARequestThatJSONCannotHoldIsLoggedAsItsRefusal(t *testing.T) {
+	var log bytes.Buffer
+	recorder := &decisionlog.Recorder{ClientConnInterface: policy.NewEngine(policy.Default()), Out: &log}
+	farOff := &verdictv1.Rotation{LastInitiationTime: &timestamppb.Timestamp{Seconds: 1 << 60}}
+	request := &verdictv1.DecideShootRequest{Shoot: &verdictv1.Shoot{Name: "fern", CaRotation: farOff}}
+
+	_, err := verdictv1.NewShootServiceClient(recorder).DecideShoot(t.Context(), request)
+
+	require.ErrorContains(t, err, "is not a valid time")
+	require.NoError(t, recorder.Err)
+	assert.Contains(t, log.String(), `"request":null,"error":{"code":"INVALID_ARGUMENT",`)
+	assert.Equal(t, []string{"ok"}, outcomes(&log))
 }

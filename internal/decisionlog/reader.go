@@ -40,7 +40,8 @@ func Read(r io.Reader) iter.Seq[Line] {
 		for number := 1; err == nil; number++ {
 			line, err = readLine(text, line[:0])
 			if l, ok := interpret(line, err, text); ok {
-				if l.Number = number; !yield(l) {
+				l.Number = number
+				if !yield(l) {
 					return
 				}
 			}
@@ -49,7 +50,8 @@ func Read(r io.Reader) iter.Seq[Line] {
 }
 
 func interpret(line []byte, readErr error, rest *bufio.Reader) (Line, bool) {
-	switch line = bytes.TrimSpace(line); {
+	line = bytes.TrimSpace(line)
+	switch {
 	case errors.Is(readErr, io.ErrUnexpectedEOF):
 		return Line{Err: fmt.Errorf("the gzip data ends early, so any further lines are missing; %w", ErrTorn)}, true
 	case readErr != nil && !errors.Is(readErr, io.EOF):
@@ -69,7 +71,8 @@ func interpret(line []byte, readErr error, rest *bufio.Reader) (Line, bool) {
 // isCutShort says whether a line is the start of a JSON object. A crash can leave zeros after it.
 func isCutShort(line []byte) bool {
 	line = bytes.TrimRight(line, "\x00")
-	return len(line) == 0 || line[0] == '{' && errors.Is(json.NewDecoder(bytes.NewReader(line)).Decode(&struct{}{}), io.ErrUnexpectedEOF)
+	err := json.NewDecoder(bytes.NewReader(line)).Decode(&struct{}{})
+	return len(line) == 0 || line[0] == '{' && errors.Is(err, io.ErrUnexpectedEOF)
 }
 
 // decoded undoes gzip, and then a byte order mark or UTF-16.

@@ -33,9 +33,9 @@ func (r *Recorder) Invoke(ctx context.Context, path string, args, reply any, opt
 		Time: time.Now(), ID: NewID(), Caller: r.Caller, Method: contract.Find(path),
 		Revision: response.GetPolicy().GetRevision(), Request: args.(contract.Request), Response: response, Err: err,
 	}
-	record, writeErr := entry.record()
+	line, writeErr := entry.encode()
 	if writeErr == nil {
-		_, writeErr = r.Out.Write(record.appendLine(nil))
+		_, writeErr = r.Out.Write(line)
 	}
 	r.Err = writeErr
 	return err

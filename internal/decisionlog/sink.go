@@ -86,7 +86,8 @@ func (r *rotating) Write(lines []byte) (int, error) {
 // pauseBefore puts a millisecond between any two rotations. Backups are named to the
 // millisecond, and a second one within it would replace the first.
 func (r *rotating) pauseBefore(n int) {
-	if r.sincePause += int64(n); r.sincePause > int64(r.MaxSize)<<20 {
+	r.sincePause += int64(n)
+	if r.sincePause > int64(r.MaxSize)<<20 {
 		time.Sleep(time.Millisecond)
 		r.sincePause = int64(n)
 	}

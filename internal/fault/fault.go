@@ -1,5 +1,5 @@
-// Package fault sorts the ways in which asking for a decision can fail. Package
-// clients exports the classes.
+// Package fault holds the errors of a call: what a rule says about a malformed request, and the
+// classes into which a client sorts every failure. Package clients exports the classes.
 package fault
 
 import (
@@ -9,8 +9,6 @@ import (
 
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
-
-	"github.com/operator-verdict/verdict/internal/contract"
 )
 
 // The classes, described in package clients.
@@ -88,7 +86,7 @@ func Classify(service string, err error) error {
 // Rename words a bad request in the caller's terms: fields holds each request
 // field's name for it.
 func Rename(err error, fields *strings.Replacer) error {
-	violations := contract.BadFields(err)
+	violations := BadFields(err)
 	if len(violations) == 0 {
 		return err
 	}

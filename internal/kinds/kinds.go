@@ -39,9 +39,6 @@ var (
 	Worker             = kind("extensions.gardener.cloud", "Worker", "v1alpha1")
 )
 
-// HostedClusterAnnotation is how HyperShift names, as NAMESPACE/NAME, the HostedCluster that an object belongs to.
-const HostedClusterAnnotation = "hypershift.openshift.io/cluster"
-
 // Served is a kind at the version in which one cluster's objects are read.
 type Served struct {
 	gvk    schema.GroupVersionKind

@@ -10,8 +10,8 @@ import (
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/operator-verdict/verdict/internal/contract"
-	"github.com/operator-verdict/verdict/internal/kinds"
+	"github.com/operator-verdict/verdict/internal/fault"
+	"github.com/operator-verdict/verdict/internal/hypershift"
 )
 
 // Diff says what changes, a line for each field. Before is nil for a new object.
@@ -109,7 +109,7 @@ func show(value any) string {
 	encoder := json.NewEncoder(&text)
 	encoder.SetEscapeHTML(false)
 	_ = encoder.Encode(value) // It came from JSON.
-	return contract.Clip(strings.TrimSpace(text.String()), longest)
+	return fault.Clip(strings.TrimSpace(text.String()), longest)
 }
 
 func secretDiff(before, after Fields) []string {
@@ -142,6 +142,6 @@ func ties(secret Fields) Fields {
 	for _, owner := range Items(At(secret, "metadata"), "ownerReferences") {
 		owners[fmt.Sprintf("[%v %v]", owner["kind"], owner["name"])] = owner["uid"]
 	}
-	annotations := Fields{kinds.HostedClusterAnnotation: At(secret, "metadata", "annotations")[kinds.HostedClusterAnnotation]}
+	annotations := Fields{hypershift.HostedClusterAnnotation: At(secret, "metadata", "annotations")[hypershift.HostedClusterAnnotation]}
 	return Fields{"metadata": Fields{"ownerReferences": owners, "annotations": annotations}}
 }

@@ -18,8 +18,6 @@ import (
 // Interval is how often files are read. A change takes effect within two of them.
 const Interval = 500 * time.Millisecond
 
-const maxFileBytes = 1 << 20
-
 // Every calls poll at each Interval until ctx ends.
 func Every(ctx context.Context, poll func()) {
 	ticker := time.NewTicker(Interval)
@@ -84,12 +82,14 @@ func (v *Value[T]) Poll() (acted bool, err error) {
 }
 
 func (v *Value[T]) act() {
-	v.acted, v.err = v.seen, v.seen.err
+	v.acted = v.seen
+	v.err = v.seen.err
 	if v.err != nil {
 		return
 	}
 	var value *T
-	if value, v.err = v.parse(v.seen.contents); v.err == nil {
+	value, v.err = v.parse(v.seen.contents)
+	if v.err == nil {
 		v.value.Store(value)
 	}
 }
@@ -97,7 +97,7 @@ func (v *Value[T]) act() {
 func (v *Value[T]) read() snapshot {
 	var s snapshot
 	for _, path := range v.paths {
-		content, err := textfile.ReadFile(path, maxFileBytes)
+		content, err := textfile.ReadFile(path, textfile.MaxConfigBytes)
 		if err != nil {
 			return snapshot{err: err}
 		}

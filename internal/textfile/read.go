@@ -10,6 +10,9 @@ import (
 	"os"
 )
 
+// MaxConfigBytes is the limit of a policy, a certificate, a bundle of CAs and a token.
+const MaxConfigBytes = 1 << 20
+
 // Read returns all that r holds, and refuses when that is more than limit bytes.
 func Read(r io.Reader, limit int64) ([]byte, error) {
 	// One byte past the limit tells a full input from one that is too large.

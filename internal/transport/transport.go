@@ -1,4 +1,4 @@
-// Package transport holds what both ends of a connection must agree on.
+// Package transport holds what both ends of a call must agree on: its limits, and the settings of its connection.
 package transport
 
 import (
@@ -10,8 +10,6 @@ import (
 
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/keepalive"
-
-	"github.com/operator-verdict/verdict/internal/contract"
 )
 
 const (
@@ -29,15 +27,14 @@ const (
 // ServerOptions returns the server's settings for HTTP/2.
 func ServerOptions(maxConnectionAge time.Duration) []grpc.ServerOption {
 	return []grpc.ServerOption{
-		grpc.MaxRecvMsgSize(contract.MaxRequestBytes),
-		grpc.MaxSendMsgSize(contract.MaxResponseBytes),
+		grpc.MaxRecvMsgSize(MaxRequestBytes),
+		grpc.MaxSendMsgSize(MaxResponseBytes),
 		grpc.MaxHeaderListSize(maxHeaderBytes),
 		grpc.MaxConcurrentStreams(streamsPerConnection),
 		grpc.StaticStreamWindowSize(WindowBytes),
 		grpc.StaticConnWindowSize(WindowBytes),
 		grpc.ConnectionTimeout(HandshakeTimeout),
 		// Workers keep their grown stacks. A new goroutine for each call would grow its own every time.
-		// More of them cost more than they save: each collection shrinks the stacks of the idle ones.
 		grpc.NumStreamWorkers(uint32(16 * runtime.GOMAXPROCS(0))), //nolint:gosec // Small and positive.
 		grpc.KeepaliveParams(keepalive.ServerParameters{
 			MaxConnectionAge:      maxConnectionAge,
@@ -45,7 +42,9 @@ func ServerOptions(maxConnectionAge time.Duration) []grpc.ServerOption {
 			Time:                  time.Minute,
 		}),
 		// No rate of pings is too high. Zero would mean gRPC's default of one in five minutes.
-		grpc.KeepaliveEnforcementPolicy(keepalive.EnforcementPolicy{MinTime: time.Nanosecond, PermitWithoutStream: true}),
+		grpc.KeepaliveEnforcementPolicy(keepalive.EnforcementPolicy{
+			MinTime: time.Nanosecond, PermitWithoutStream: true,
+		}),
 	}
 }
 

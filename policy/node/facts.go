@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	verdictv1 "github.com/operator-verdict/verdict/gen/verdict/v1"
-	"github.com/operator-verdict/verdict/internal/contract"
+	"github.com/operator-verdict/verdict/internal/fault"
 )
 
 // pool is what the rule needs to know about where a Node or Machine belongs. Where
@@ -31,7 +31,7 @@ func lowest(a, b string) string {
 type facts struct{ nodes, machines []pool }
 
 func readFacts(request *verdictv1.DecideNodeLabelsRequest) (facts, error) {
-	var v contract.Violations
+	var v fault.Violations
 	if len(request.GetNodes()) == 0 && len(request.GetMachines()) == 0 {
 		v.Addf("nodes", "name at least one node or Machine")
 	}
@@ -61,7 +61,7 @@ func readFacts(request *verdictv1.DecideNodeLabelsRequest) (facts, error) {
 	return f, nil
 }
 
-func requireNames[T interface{ GetName() string }](v *contract.Violations, field string, items []T) {
+func requireNames[T interface{ GetName() string }](v *fault.Violations, field string, items []T) {
 	for i, item := range items {
 		if item.GetName() == "" {
 			v.Addf(fmt.Sprintf("%s[%d].name", field, i), "is required")

@@ -11,7 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	verdictv1 "github.com/operator-verdict/verdict/gen/verdict/v1"
-	"github.com/operator-verdict/verdict/internal/platform"
+	"github.com/operator-verdict/verdict/internal/hypershift"
 	"github.com/operator-verdict/verdict/policy/internal/rule"
 	"github.com/operator-verdict/verdict/policy/internal/setting"
 )
@@ -53,7 +53,7 @@ var settings = setting.Table[Policy]{
 	setting.New("through", setting.Choice(throughNode, throughMachine), throughNode,
 		func(p *Policy) *string { return &p.through },
 		"node labels the Node. machine labels its Machine, before it has a node, for HyperShift to copy."),
-	setting.New("syncerPlatforms", setting.Choices(platform.Known...), []string{"AWS", "Azure"},
+	setting.New("syncerPlatforms", setting.Choices(hypershift.Platforms...), []string{"AWS", "Azure"},
 		func(p *Policy) *[]string { return &p.platforms },
 		"The platforms whose nodes get the syncer's label. Any other label is for every platform."),
 }

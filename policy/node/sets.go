@@ -7,7 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	verdictv1 "github.com/operator-verdict/verdict/gen/verdict/v1"
-	"github.com/operator-verdict/verdict/internal/contract"
+	"github.com/operator-verdict/verdict/internal/fault"
 )
 
 const (
@@ -36,7 +36,7 @@ type setIndex struct {
 	comparisons int
 }
 
-func newSetIndex(sets []*verdictv1.MachineSet, v *contract.Violations) *setIndex {
+func newSetIndex(sets []*verdictv1.MachineSet, v *fault.Violations) *setIndex {
 	index := &setIndex{unindexed: make([]*machineSet, 0, len(sets))}
 	for i, set := range sets {
 		selector := set.GetSelector()

@@ -5,7 +5,7 @@ import (
 	"time"
 
 	verdictv1 "github.com/operator-verdict/verdict/gen/verdict/v1"
-	"github.com/operator-verdict/verdict/internal/contract"
+	"github.com/operator-verdict/verdict/internal/fault"
 	"github.com/operator-verdict/verdict/policy/internal/rule"
 )
 
@@ -94,7 +94,7 @@ func describe(r *verdictv1.Release) string {
 }
 
 func validate(request *verdictv1.DecideReleaseRequest) error {
-	var v contract.Violations
+	var v fault.Violations
 	v.Require("node_class.name", request.GetNodeClass().GetName())
 	for i, name := range request.GetNodeClaims() {
 		if name == "" {
@@ -110,7 +110,7 @@ func validate(request *verdictv1.DecideReleaseRequest) error {
 	return v.Err()
 }
 
-func validateHistory(v *contract.Violations, field string, status *verdictv1.VersionStatus) {
+func validateHistory(v *fault.Violations, field string, status *verdictv1.VersionStatus) {
 	for i, entry := range status.GetHistory() {
 		if at := entry.GetCompletionTime(); at != nil && !at.IsValid() {
 			v.Addf(fmt.Sprintf("%s.history[%d].completion_time", field, i), "is not a valid time")

@@ -4,7 +4,7 @@ import (
 	"google.golang.org/protobuf/types/known/durationpb"
 
 	verdictv1 "github.com/operator-verdict/verdict/gen/verdict/v1"
-	"github.com/operator-verdict/verdict/internal/platform"
+	"github.com/operator-verdict/verdict/internal/hypershift"
 	"github.com/operator-verdict/verdict/policy/internal/rule"
 )
 
@@ -93,7 +93,7 @@ func isUpgrading(controlPlane *verdictv1.ControlPlane, t *rule.Trace) bool {
 func awaitsUpgrade(request *verdictv1.DecideReleaseRequest, release *verdictv1.Release, t *rule.Trace) bool {
 	controlPlane := request.GetControlPlane()
 	return controlPlane.GetRequestedImage() != "" &&
-		t.Check("the spec asks for another release than the class's", platform.RequestsOtherRelease(controlPlane, release),
+		t.Check("the spec asks for another release than the class's", hypershift.RequestsOtherRelease(controlPlane, release),
 			"requested image", controlPlane.GetRequestedImage(), "class image", release.GetImage())
 }
 

@@ -4,7 +4,7 @@ import (
 	"strings"
 
 	verdictv1 "github.com/operator-verdict/verdict/gen/verdict/v1"
-	"github.com/operator-verdict/verdict/internal/contract"
+	"github.com/operator-verdict/verdict/internal/fault"
 )
 
 // tokenFile is where the token minter writes.
@@ -16,7 +16,7 @@ type azure struct {
 	managed bool
 }
 
-func readAzure(spec *verdictv1.Azure, v *contract.Violations) azure {
+func readAzure(spec *verdictv1.Azure, v *fault.Violations) azure {
 	az := azure{spec, spec.GetAuthenticationType() == "ManagedIdentities"}
 	switch {
 	case spec == nil:

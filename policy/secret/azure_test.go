@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	verdictv1 "github.com/operator-verdict/verdict/gen/verdict/v1"
-	"github.com/operator-verdict/verdict/internal/contract"
+	"github.com/operator-verdict/verdict/internal/fault"
 )
 
 // FuzzVnetID holds the reader to the id's grammar, written a second way.
@@ -32,7 +32,7 @@ func FuzzVnetID(f *testing.F) {
 }
 
 func TestCloudConfOnAROHCPNamesTheCertificateAndNoWorkloadIdentity(t *testing.T) {
-	var v contract.Violations
+	var v fault.Violations
 	az := readAzure(&verdictv1.Azure{
 		VnetId:             "/subscriptions/s/resourceGroups/g/providers/p/virtualNetworks/n",
 		AuthenticationType: "ManagedIdentities",

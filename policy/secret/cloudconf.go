@@ -5,7 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 
-	"github.com/operator-verdict/verdict/internal/contract"
+	"github.com/operator-verdict/verdict/internal/fault"
 )
 
 const cloudConfKey = "cloud.conf"
@@ -40,7 +40,7 @@ const cloudConfFormat = `{
   "clusterServiceLoadBalancerHealthProbeMode": ""
 }`
 
-func cloudConf(az azure, known knownSecret, v *contract.Violations) string {
+func cloudConf(az azure, known knownSecret, v *fault.Violations) string {
 	if az.Azure == nil {
 		return "" // Reported already.
 	}

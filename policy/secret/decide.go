@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	verdictv1 "github.com/operator-verdict/verdict/gen/verdict/v1"
-	"github.com/operator-verdict/verdict/internal/contract"
-	"github.com/operator-verdict/verdict/internal/platform"
+	"github.com/operator-verdict/verdict/internal/fault"
+	"github.com/operator-verdict/verdict/internal/hypershift"
 	"github.com/operator-verdict/verdict/policy/internal/rule"
 )
 
@@ -36,11 +36,11 @@ func Rule() rule.Rule {
 
 // Decide says whether the caller writes a Secret, and what.
 func (Policy) Decide(request *verdictv1.DecideSecretRequest) (*verdictv1.DecideSecretResponse, error) {
-	var v contract.Violations
+	var v fault.Violations
 	validate(request, &v)
 	t := rule.NewTrace(request.GetExplain())
 	secret := request.GetSecret()
-	known := secrets[secret.GetName()]
+	known := findSecret(secret.GetName())
 	response := &verdictv1.DecideSecretResponse{Owner: known.owner, Decision: mayNotWrite(request, known, t)}
 	if response.GetDecision() == nil {
 		write(request, known, response, &v, t)
@@ -52,12 +52,12 @@ func (Policy) Decide(request *verdictv1.DecideSecretRequest) (*verdictv1.DecideS
 	return response, nil
 }
 
-func validate(request *verdictv1.DecideSecretRequest, v *contract.Violations) {
+func validate(request *verdictv1.DecideSecretRequest, v *fault.Violations) {
 	name := request.GetCluster().GetPlatform()
 	v.Require("component", request.GetComponent())
 	v.Require("secret.name", request.GetSecret().GetName())
 	v.Require("cluster.platform", name)
-	if known, misspelt := platform.Misspelt(name); misspelt {
+	if known, misspelt := hypershift.MisspeltPlatform(name); misspelt {
 		v.Addf("cluster.platform", "write %q as %q", name, known)
 	} else if name == "AROHCP" {
 		v.Addf("cluster.platform", `write "Azure": authentication_type tells ARO HCP apart`)
@@ -84,7 +84,7 @@ func mayNotWrite(request *verdictv1.DecideSecretRequest, known knownSecret, t *r
 }
 
 // write fills in the owner's answer.
-func write(request *verdictv1.DecideSecretRequest, known knownSecret, response *verdictv1.DecideSecretResponse, v *contract.Violations, t *rule.Trace) {
+func write(request *verdictv1.DecideSecretRequest, known knownSecret, response *verdictv1.DecideSecretResponse, v *fault.Violations, t *rule.Trace) {
 	cluster := request.GetCluster()
 	az := readAzure(cluster.GetAzure(), v)
 	disabled := cluster.GetDisabledCapabilities()
@@ -96,7 +96,7 @@ func write(request *verdictv1.DecideSecretRequest, known knownSecret, response *
 	case known.capability != "" && t.Check("the capability is disabled", slices.Contains(disabled, known.capability),
 		"capability", known.capability, "disabled", rule.Names(disabled)):
 		response.Decision = rule.None(reasonCapabilityDisabled, "the capability %s is disabled", known.capability)
-	case known.owner == controlPlaneOperator:
+	case known.owner == hypershift.ControlPlaneOperator:
 		response.SetKeys = []*verdictv1.KeyValue{{Key: cloudConfKey, Value: cloudConf(az, known, v)}}
 		response.Decision = rule.Apply(reasonOwner, "the %s owns the Secret and sets %s for %s", known.owner, cloudConfKey, az.flavour())
 	default:

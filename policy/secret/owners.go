@@ -1,12 +1,13 @@
 package secret
 
-import verdictv1 "github.com/operator-verdict/verdict/gen/verdict/v1"
+import (
+	"slices"
 
-const (
-	controlPlaneOperator = "control-plane-operator"
-	hypershiftOperator   = "hypershift-operator"
+	verdictv1 "github.com/operator-verdict/verdict/gen/verdict/v1"
+	"github.com/operator-verdict/verdict/internal/hypershift"
 )
 
+// knownSecret says what goes into a Secret.
 type knownSecret struct {
 	owner string
 	// capability is set for a Secret that only self-managed clusters with that capability have.
@@ -18,26 +19,31 @@ type knownSecret struct {
 }
 
 var secrets = map[string]knownSecret{
-	"azure-disk-csi-config": {
-		owner:           controlPlaneOperator,
-		clientID:        (*verdictv1.WorkloadIdentities).GetDiskClientId,
-		credentialsName: (*verdictv1.ManagedIdentities).GetDiskCredentialsName, credentialsField: "disk_credentials_name",
+	hypershift.DiskSecret: {
+		clientID:         (*verdictv1.WorkloadIdentities).GetDiskClientId,
+		credentialsName:  (*verdictv1.ManagedIdentities).GetDiskCredentialsName,
+		credentialsField: "disk_credentials_name",
 	},
-	"azure-file-csi-config": {
-		owner:           controlPlaneOperator,
-		clientID:        (*verdictv1.WorkloadIdentities).GetFileClientId,
-		credentialsName: (*verdictv1.ManagedIdentities).GetFileCredentialsName, credentialsField: "file_credentials_name",
+	hypershift.FileSecret: {
+		clientID:         (*verdictv1.WorkloadIdentities).GetFileClientId,
+		credentialsName:  (*verdictv1.ManagedIdentities).GetFileCredentialsName,
+		credentialsField: "file_credentials_name",
 	},
-	"azure-ingress-credentials": {
-		owner: hypershiftOperator, capability: "Ingress",
-		clientID: (*verdictv1.WorkloadIdentities).GetIngressClientId,
+	hypershift.IngressSecret: {capability: "Ingress", clientID: (*verdictv1.WorkloadIdentities).GetIngressClientId},
+	hypershift.ImageRegistrySecret: {
+		capability: "ImageRegistry",
+		clientID:   (*verdictv1.WorkloadIdentities).GetImageRegistryClientId,
 	},
-	"azure-image-registry-credentials": {
-		owner: hypershiftOperator, capability: "ImageRegistry",
-		clientID: (*verdictv1.WorkloadIdentities).GetImageRegistryClientId,
-	},
-	"cloud-network-config-controller-creds": {
-		owner:    hypershiftOperator,
-		clientID: (*verdictv1.WorkloadIdentities).GetNetworkClientId,
-	},
+	hypershift.NetworkSecret: {clientID: (*verdictv1.WorkloadIdentities).GetNetworkClientId},
+}
+
+// findSecret returns one without an owner for a name that the rule does not know.
+func findSecret(name string) knownSecret {
+	known := secrets[name]
+	for owner, names := range hypershift.OwnedSecrets {
+		if slices.Contains(names, name) {
+			known.owner = owner
+		}
+	}
+	return known
 }

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	verdictv1 "github.com/operator-verdict/verdict/gen/verdict/v1"
-	"github.com/operator-verdict/verdict/internal/contract"
+	"github.com/operator-verdict/verdict/internal/fault"
 	"github.com/operator-verdict/verdict/policy/internal/rule"
 )
 
@@ -48,7 +48,7 @@ func (p Policy) Decide(request *verdictv1.DecideShootRequest) (*verdictv1.Decide
 	shoot := request.GetShoot()
 	a := &answer{Decision: outOfScope(request, t)}
 	if a.GetDecision() == nil {
-		var v contract.Violations
+		var v fault.Violations
 		pools := readPools(shoot, request.GetWorker().GetPoolHashes().GetHashes(), &v, t)
 		if err := v.Err(); err != nil {
 			return nil, err

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	verdictv1 "github.com/operator-verdict/verdict/gen/verdict/v1"
-	"github.com/operator-verdict/verdict/internal/contract"
+	"github.com/operator-verdict/verdict/internal/fault"
 	"github.com/operator-verdict/verdict/policy/internal/rule"
 )
 
@@ -31,7 +31,7 @@ func rotations(shoot *verdictv1.Shoot) [2]rotation {
 
 // validate leaves the pools' settings to readPools: they matter only for a Shoot in scope.
 func validate(request *verdictv1.DecideShootRequest) error {
-	var v contract.Violations
+	var v fault.Violations
 	shoot := request.GetShoot()
 	v.Require("shoot.name", shoot.GetName())
 	if len(shoot.GetPools()) > maxPools {
@@ -73,7 +73,7 @@ type poolState struct {
 // inPlacePools holds the state of each in-place pool by its name.
 type inPlacePools map[string]poolState
 
-func readPools(shoot *verdictv1.Shoot, reached map[string]string, v *contract.Violations, t *rule.Trace) inPlacePools {
+func readPools(shoot *verdictv1.Shoot, reached map[string]string, v *fault.Violations, t *rule.Trace) inPlacePools {
 	pools := inPlacePools{}
 	for i, pool := range shoot.GetPools() {
 		if !inPlace(pool) {

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	verdictv1 "github.com/operator-verdict/verdict/gen/verdict/v1"
-	"github.com/operator-verdict/verdict/internal/contract"
+	"github.com/operator-verdict/verdict/internal/fault"
 )
 
 // kubernetes is a pool's version and kubelet settings, parsed. Each is the pool's
@@ -30,7 +30,7 @@ func (o origin) field(rest string) string {
 	return fmt.Sprintf("shoot.pools[%d].kubernetes.%s", int(o), rest)
 }
 
-func readKubernetes(shoot *verdictv1.Shoot, pool int, v *contract.Violations) kubernetes {
+func readKubernetes(shoot *verdictv1.Shoot, pool int, v *fault.Violations) kubernetes {
 	own := shoot.GetPools()[pool].GetKubernetes()
 	version, versionFrom := shoot.GetKubernetes().GetVersion(), fromShoot
 	if own != nil && own.Version != nil {

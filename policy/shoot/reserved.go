@@ -6,7 +6,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 
 	verdictv1 "github.com/operator-verdict/verdict/gen/verdict/v1"
-	"github.com/operator-verdict/verdict/internal/contract"
+	"github.com/operator-verdict/verdict/internal/fault"
 )
 
 var reservedFields = [4]string{"cpu", "memory", "pid", "ephemeral_storage"}
@@ -27,7 +27,7 @@ type reserved [4]struct {
 // readReserved adds systemReserved to kubeReserved, as Gardener did before v1.141.
 // A quantity that only one of them has is left untouched, since adding even zero
 // can change how it prints.
-func readReserved(kubelet *verdictv1.Kubelet, from origin, v *contract.Violations) (r reserved) {
+func readReserved(kubelet *verdictv1.Kubelet, from origin, v *fault.Violations) (r reserved) {
 	kube, system := reservedValues(kubelet.GetKubeReserved()), reservedValues(kubelet.GetSystemReserved())
 	for i, name := range reservedFields {
 		read := func(block string, text *string) resource.Quantity {

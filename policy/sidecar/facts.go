@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	verdictv1 "github.com/operator-verdict/verdict/gen/verdict/v1"
-	"github.com/operator-verdict/verdict/internal/contract"
-	"github.com/operator-verdict/verdict/internal/platform"
+	"github.com/operator-verdict/verdict/internal/fault"
+	"github.com/operator-verdict/verdict/internal/hypershift"
 )
 
 // facts is a valid request with its versions parsed.
@@ -26,7 +26,7 @@ func readFacts(request *verdictv1.DecideSidecarRequest) (facts, error) {
 		apiserver:            slices.Contains(request.GetTokens(), verdictv1.Token_TOKEN_APISERVER),
 		csi:                  request.GetProfile() == verdictv1.SidecarProfile_SIDECAR_PROFILE_CSI,
 	}
-	var v contract.Violations
+	var v fault.Violations
 	f.readVersions(&v)
 	f.checkMinter(&v)
 	f.checkEnums(&v)
@@ -34,7 +34,7 @@ func readFacts(request *verdictv1.DecideSidecarRequest) (facts, error) {
 	return f, v.Err()
 }
 
-func (f *facts) readVersions(v *contract.Violations) {
+func (f *facts) readVersions(v *fault.Violations) {
 	const notAVersion = "%q is not a version; write it like 1.33.2"
 	var ok bool
 	if f.server, ok = parseKubeVersion(f.GetKubeVersion()); !ok {
@@ -50,9 +50,9 @@ func (f *facts) readVersions(v *contract.Violations) {
 	}
 }
 
-func (f *facts) checkMinter(v *contract.Violations) {
+func (f *facts) checkMinter(v *fault.Violations) {
 	v.Require("platform", f.GetPlatform())
-	if known, misspelt := platform.Misspelt(f.GetPlatform()); misspelt {
+	if known, misspelt := hypershift.MisspeltPlatform(f.GetPlatform()); misspelt {
 		v.Addf("platform", "write %q as %q", f.GetPlatform(), known)
 	}
 	v.Require("image", f.GetImage())
@@ -70,7 +70,7 @@ func (f *facts) checkMinter(v *contract.Violations) {
 
 // checkEnums refuses a newer client's value. To read it as unspecified would
 // answer a question that was not asked.
-func (f *facts) checkEnums(v *contract.Violations) {
+func (f *facts) checkEnums(v *fault.Violations) {
 	const unknown = "%d is not a value that this server knows"
 	for i, token := range f.GetTokens() {
 		if token != verdictv1.Token_TOKEN_CLOUD && token != verdictv1.Token_TOKEN_APISERVER {
@@ -88,7 +88,7 @@ func (f *facts) checkEnums(v *contract.Violations) {
 	}
 }
 
-func (f *facts) checkWorkload(v *contract.Violations) {
+func (f *facts) checkWorkload(v *fault.Violations) {
 	if f.GetWorkload() != nil && f.reader() == nil {
 		v.Addf("workload.containers", "the pod has no container to read the token")
 	}

@@ -9,7 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 
 	verdictv1 "github.com/operator-verdict/verdict/gen/verdict/v1"
-	"github.com/operator-verdict/verdict/internal/platform"
+	"github.com/operator-verdict/verdict/internal/hypershift"
 	"github.com/operator-verdict/verdict/policy/internal/rule"
 	"github.com/operator-verdict/verdict/policy/internal/setting"
 )
@@ -67,7 +67,7 @@ var settings = setting.Table[Policy]{
 	setting.New("requests.csi.memory", memoryType, "10Mi",
 		func(p *Policy) *string { return &p.csiRequests.memory },
 		"The memory request of a new minter in the csi profile."),
-	setting.New("cloudPlatforms", setting.Choices(platform.Known...), platform.WithCloudToken,
+	setting.New("cloudPlatforms", setting.Choices(hypershift.Platforms...), hypershift.CloudTokenPlatforms,
 		func(p *Policy) *[]string { return &p.cloudPlatforms },
 		"The platforms that get a cloud token. Azure is self-managed Azure."),
 }

@@ -14,7 +14,7 @@ import (
 	"time"
 
 	"github.com/operator-verdict/verdict/clients"
-	"github.com/operator-verdict/verdict/internal/testpki"
+	"github.com/operator-verdict/verdict/internal/testutil/testpki"
 )
 
 // issuer stands in for a cluster: it has a CA, and signs service account tokens

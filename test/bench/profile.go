@@ -22,7 +22,7 @@ type stage struct {
 var stages = []stage{
 	{"Collector", regexp.MustCompile(`runtime\.(gcBgMarkWorker|gcAssistAlloc|bgsweep|bgscavenge)`)},
 	{"Rule", regexp.MustCompile(`verdict/policy\.\(\*Engine\)`)},
-	{"Protobuf", regexp.MustCompile(`protobuf/proto\.|internal/decode\.`)},
+	{"Protobuf", regexp.MustCompile(`protobuf/proto\.`)},
 	{"Admission", regexp.MustCompile(`verdict/server\.(admission\.admit|release)`)},
 	{"Metrics, recovery, the rest of the handler", regexp.MustCompile(`go-grpc-middleware|verdict/server\.\(\*Server\)\.describe`)},
 	{"gRPC, kernel, scheduler", regexp.MustCompile(``)},

@@ -8,8 +8,8 @@ import (
 	"io"
 	"os/exec"
 
+	"github.com/operator-verdict/verdict/cmd/verdict/internal/replay"
 	"github.com/operator-verdict/verdict/internal/decisionlog"
-	"github.com/operator-verdict/verdict/internal/replay"
 	"github.com/operator-verdict/verdict/policy"
 	"github.com/operator-verdict/verdict/test/bench/requests"
 	"github.com/operator-verdict/verdict/test/internal/harness"

@@ -28,7 +28,6 @@ var roles = map[string]func(ctx context.Context, address, argument string) error
 // serveFloor is grpc-go with verdict's transport and collector settings and nothing
 // else. It decodes each request, and encodes the next of the responses on standard input.
 func serveFloor(ctx context.Context, address, path string) error {
-	transport.TuneCollector()
 	method := contract.Find(path)
 	responses, err := readResponses(method, bufio.NewReader(os.Stdin))
 	if err != nil {
@@ -62,7 +61,6 @@ func readResponses(method *contract.Method, from *bufio.Reader) (all []contract.
 
 // serveProfiled is `verdict serve` with a CPU profile, which the binary does not offer.
 func serveProfiled(ctx context.Context, address, profile string) error {
-	transport.TuneCollector()
 	s, err := server.New(server.Config{Listen: address, Logger: slog.New(slog.NewJSONHandler(os.Stderr, nil))})
 	if err != nil {
 		return err

@@ -12,7 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"k8s.io/apimachinery/pkg/util/yaml"
 
-	"github.com/operator-verdict/verdict/internal/testpki"
+	"github.com/operator-verdict/verdict/internal/testutil/testpki"
 )
 
 var alertsFile, dashboardFile = chart + "/monitoring/alerts.yaml", chart + "/monitoring/dashboard.json"

@@ -12,7 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/operator-verdict/verdict/internal/testpki"
+	"github.com/operator-verdict/verdict/internal/testutil/testpki"
 	"github.com/operator-verdict/verdict/test/internal/harness"
 )
 

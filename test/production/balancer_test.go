@@ -13,7 +13,7 @@ import (
 
 	"github.com/operator-verdict/verdict/clients"
 	verdictv1 "github.com/operator-verdict/verdict/gen/verdict/v1"
-	"github.com/operator-verdict/verdict/internal/testdns"
+	"github.com/operator-verdict/verdict/internal/testutil/testdns"
 	"github.com/operator-verdict/verdict/test/internal/harness"
 )
 

@@ -10,8 +10,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/operator-verdict/verdict/clients"
-	"github.com/operator-verdict/verdict/internal/testdns"
-	"github.com/operator-verdict/verdict/internal/testpki"
+	"github.com/operator-verdict/verdict/internal/testutil/testdns"
+	"github.com/operator-verdict/verdict/internal/testutil/testpki"
 	"github.com/operator-verdict/verdict/test/internal/harness"
 )
 

@@ -19,7 +19,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
 
-	"github.com/operator-verdict/verdict/internal/testpki"
+	"github.com/operator-verdict/verdict/internal/testutil/testpki"
 	"github.com/operator-verdict/verdict/test/internal/harness"
 )
 

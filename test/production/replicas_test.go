@@ -14,7 +14,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/operator-verdict/verdict/internal/testdns"
+	"github.com/operator-verdict/verdict/internal/testutil/testdns"
 	"github.com/operator-verdict/verdict/test/internal/harness"
 )
 

@@ -7,8 +7,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/operator-verdict/verdict/clients"
-	"github.com/operator-verdict/verdict/internal/testdns"
-	"github.com/operator-verdict/verdict/internal/testpki"
+	"github.com/operator-verdict/verdict/internal/testutil/testdns"
+	"github.com/operator-verdict/verdict/internal/testutil/testpki"
 )
 
 // The steps are those of docs/operating.md. Each waits until the one before is in effect.

@@ -15,7 +15,7 @@ import (
 
 	"github.com/operator-verdict/verdict/clients"
 	"github.com/operator-verdict/verdict/clients/sidecar"
-	"github.com/operator-verdict/verdict/internal/testdns"
+	"github.com/operator-verdict/verdict/internal/testutil/testdns"
 	"github.com/operator-verdict/verdict/test/internal/harness"
 )
 

@@ -51,7 +51,7 @@ func Check(d *verdictv1.Decision, asked *verdictv1.Subject, writes bool) error {
 	case got.GetKind() != asked.GetKind() || got.GetNamespace() != asked.GetNamespace() || got.GetName() != asked.GetName() || got.GetCluster() != asked.GetCluster():
 		return fault.BadAnswer("it is about %q, not %q", describe(got), describe(asked))
 	case !reasonPattern.MatchString(d.GetReason()):
-		return fault.BadAnswer("its reason %q is not a CamelCase word", contract.Clip(d.GetReason(), 80))
+		return fault.BadAnswer("its reason %q is not a CamelCase word", fault.Clip(d.GetReason(), 80))
 	case writes != (d.GetAction() == verdictv1.Action_ACTION_APPLY):
 		return fault.BadAnswer("its action %s does not go with its result", contract.ActionName(d.GetAction()))
 	default:

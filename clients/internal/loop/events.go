@@ -6,7 +6,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	verdictv1 "github.com/operator-verdict/verdict/gen/verdict/v1"
-	"github.com/operator-verdict/verdict/internal/contract"
+	"github.com/operator-verdict/verdict/internal/fault"
 )
 
 // The reasons of Events that no decision gives.
@@ -38,7 +38,7 @@ func Emit(recorder events.EventRecorder, regarding client.Object, kind, reason, 
 
 // emit shortens the note, since the API server refuses one above 1 KiB.
 func emit(recorder events.EventRecorder, regarding, related client.Object, kind, reason, note string) {
-	recorder.Eventf(regarding, related, kind, reason, "Decide", "%s", contract.Clip(note, 1000))
+	recorder.Eventf(regarding, related, kind, reason, "Decide", "%s", fault.Clip(note, 1000))
 }
 
 // event records nothing while only watching: an Event is a write too.

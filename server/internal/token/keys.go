@@ -35,8 +35,8 @@ type fetched struct {
 	at time.Time
 }
 
-// ready says whether there are keys. It waits for the first ones only.
-func (k *keySet) ready() bool {
+// ensure fetches keys if there are none, starts a fetch if they are old, and says whether there are any.
+func (k *keySet) ensure() bool {
 	if keys := k.current.Load(); keys == nil {
 		k.refresh()
 	} else if time.Since(keys.at) > refetchAfter && k.mu.TryLock() {

@@ -34,7 +34,8 @@ func newSource(config Config) (*source, error) {
 	first := cmp.Or(config.JWKSURL, config.Issuer)
 	parsed, err := url.Parse(first)
 	if err != nil || parsed.Scheme != "https" || parsed.Host == "" {
-		return nil, fmt.Errorf("%q is not an https URL, so the issuer's keys cannot be fetched from it; give one as --token-jwks-url", first)
+		return nil, fmt.Errorf("%q is not an https URL, so the issuer's keys cannot be fetched from it; "+
+			"give one as --token-jwks-url", first)
 	}
 	s := &source{config, parsed.Host}
 	_, _, err = s.client()
@@ -58,7 +59,9 @@ func (s *source) client() (client *http.Client, bearer string, err error) {
 		bearer = *token.Get()
 	}
 	return &http.Client{
-		Transport:     &http.Transport{TLSClientConfig: config, DisableKeepAlives: true, Proxy: http.ProxyFromEnvironment},
+		Transport: &http.Transport{
+			TLSClientConfig: config, DisableKeepAlives: true, Proxy: http.ProxyFromEnvironment,
+		},
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}, bearer, nil
 }

@@ -13,7 +13,7 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
-	"github.com/operator-verdict/verdict/internal/contract"
+	"github.com/operator-verdict/verdict/internal/fault"
 )
 
 // SubjectPrefix starts the name of every service account.
@@ -67,13 +67,15 @@ func (v *Verifier) Verify(ctx context.Context, token string) (string, error) {
 		return known.subject, nil
 	}
 
-	if !v.keys.ready() {
+	if !v.keys.ensure() {
 		// Not the caller's fault, and another replica may have them.
-		return "", status.Error(codes.Unavailable, "the token issuer's keys could not be fetched; the server's log says why")
+		return "", status.Error(codes.Unavailable,
+			"the token issuer's keys could not be fetched; the server's log says why")
 	}
 	claims, err := v.oidc.Verify(ctx, token)
 	if err != nil {
-		return "", status.Error(codes.Unauthenticated, "the token is not accepted: "+contract.Clip(strings.TrimPrefix(err.Error(), "oidc: "), 300))
+		cause := fault.Clip(strings.TrimPrefix(err.Error(), "oidc: "), 300)
+		return "", status.Error(codes.Unauthenticated, "the token is not accepted: "+cause)
 	}
 	if !strings.HasPrefix(claims.Subject, SubjectPrefix) {
 		return "", status.Error(codes.Unauthenticated, "the token is not a service account's")

@@ -1,0 +1,93 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"log/slog"
+	"os"
+	"os/signal"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/spf13/cobra"
+	"go.opentelemetry.io/otel"
+	"go.opentelemetry.io/otel/attribute"
+	"go.opentelemetry.io/otel/exporters/otlp/otlptrace/otlptracegrpc"
+	"go.opentelemetry.io/otel/propagation"
+	"go.opentelemetry.io/otel/sdk/resource"
+	sdktrace "go.opentelemetry.io/otel/sdk/trace"
+	"go.opentelemetry.io/otel/trace"
+
+	"github.com/operator-verdict/verdict/cmd/verdict/internal/plain"
+	"github.com/operator-verdict/verdict/internal/process"
+)
+
+// daemon is what the commands that keep running share: signals, logs and traces.
+type daemon struct {
+	level  string
+	logger *slog.Logger
+	// tracer is nil while tracing is off.
+	tracer trace.TracerProvider
+}
+
+func (d *daemon) add(cmd *cobra.Command) {
+	choiceFlag(cmd.Flags(), &d.level, "log-level", "", "info", "what to log, as JSON lines; debug has every call", "debug", "info", "warn", "error")
+}
+
+// run calls serve with a context that ends on SIGTERM or an interrupt. A second signal ends the process at once.
+func (d *daemon) run(cmd *cobra.Command, service string, serve func(context.Context) error) error {
+	var level slog.Level
+	_ = level.UnmarshalText([]byte(d.level)) // The flag takes no other words.
+	d.logger = slog.New(slog.NewJSONHandler(plain.JSON(cmd.ErrOrStderr()), &slog.HandlerOptions{Level: level}))
+
+	ctx, stop := signal.NotifyContext(cmd.Context(), syscall.SIGTERM, os.Interrupt)
+	defer stop()
+	context.AfterFunc(ctx, stop)
+	// Losing the reader of a log must not end the process.
+	signal.Ignore(syscall.SIGPIPE)
+
+	if tracingWanted() {
+		flush, err := d.startTracing(ctx, service)
+		if err != nil {
+			return err
+		}
+		defer flush()
+	}
+	return serve(ctx)
+}
+
+func tracingWanted() bool {
+	exporter := os.Getenv("OTEL_TRACES_EXPORTER")
+	endpoint := os.Getenv("OTEL_EXPORTER_OTLP_ENDPOINT") + os.Getenv("OTEL_EXPORTER_OTLP_TRACES_ENDPOINT")
+	return !strings.EqualFold(os.Getenv("OTEL_SDK_DISABLED"), "true") && exporter != "none" && exporter+endpoint != ""
+}
+
+func (d *daemon) startTracing(ctx context.Context, service string) (flush func(), err error) {
+	if exporter := os.Getenv("OTEL_TRACES_EXPORTER"); exporter != "" && exporter != "otlp" {
+		return nil, badInputf("OTEL_TRACES_EXPORTER is %q; verdict has otlp and none", exporter)
+	}
+	if protocol := cmp.Or(os.Getenv("OTEL_EXPORTER_OTLP_TRACES_PROTOCOL"), os.Getenv("OTEL_EXPORTER_OTLP_PROTOCOL"), "grpc"); protocol != "grpc" {
+		return nil, badInputf("the OTLP protocol is %q; verdict exports over grpc only", protocol)
+	}
+	exporter, err := otlptracegrpc.New(ctx)
+	if err != nil {
+		return nil, err
+	}
+	about, err := resource.New(ctx,
+		resource.WithAttributes(attribute.String("service.name", service), attribute.String("service.version", process.Version())),
+		resource.WithFromEnv())
+	if err != nil {
+		return nil, badInputf("OTEL_RESOURCE_ATTRIBUTES: %w", err)
+	}
+	provider := sdktrace.NewTracerProvider(sdktrace.WithBatcher(exporter), sdktrace.WithResource(about))
+	otel.SetTracerProvider(provider)
+	otel.SetTextMapPropagator(propagation.TraceContext{})
+	otel.SetErrorHandler(otel.ErrorHandlerFunc(func(err error) { d.logger.Warn("traces could not be exported", "error", err.Error()) }))
+	d.tracer = provider
+	return func() {
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*time.Second)
+		defer cancel()
+		_ = provider.Shutdown(ctx) // A collector that is away does not fail the stop.
+	}, nil
+}

@@ -1,0 +1,118 @@
+package cli
+
+import (
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/operator-verdict/verdict/clients/release"
+	"github.com/operator-verdict/verdict/cmd/verdict/internal/fleet"
+	"github.com/operator-verdict/verdict/internal/suggest"
+)
+
+// choice is a flag that takes one of a few words.
+type choice struct {
+	value   *string
+	choices []string
+}
+
+func choiceFlag(flags *pflag.FlagSet, value *string, name, short, fallback, usage string, choices ...string) {
+	*value = fallback
+	flags.VarP(choice{value, choices}, name, short, usage+": "+strings.Join(choices, ", "))
+}
+
+func (c choice) String() string { return *c.value }
+func (choice) Type() string     { return "string" }
+
+func (c choice) Set(word string) error {
+	if err := oneOf(word, c.choices); err != nil {
+		return err
+	}
+	*c.value = word
+	return nil
+}
+
+func oneOf(word string, choices []string) error {
+	if slices.Contains(choices, word) {
+		return nil
+	}
+	return fmt.Errorf("%q is not one of %s%s", word, strings.Join(choices, ", "), suggest.Hint(word, choices))
+}
+
+// scopeFlags say which clusters and objects plan and operate look at.
+type scopeFlags struct {
+	kubeconfig, namespace, seed, graph, graphCA string
+	others                                      map[fleet.Role]*string
+}
+
+func (s *scopeFlags) add(flags *pflag.FlagSet, kubeconfigUsage string) {
+	flags.StringVar(&s.kubeconfig, "kubeconfig", "", kubeconfigUsage)
+	s.others = map[fleet.Role]*string{}
+	for _, role := range fleet.Roles {
+		s.others[role] = flags.String(string(role)+"-kubeconfig", "", fmt.Sprintf("the `file` for the %s cluster, if it is not that of --kubeconfig", role))
+	}
+	flags.StringVar(&s.namespace, "control-plane-namespace", "", "the guest cluster's `namespace` in the management cluster, where there are several")
+	flags.StringVar(&s.seed, "seed", "", "take only the Shoots of the seed with this `name`; \"\" takes those without one")
+	flags.StringVar(&s.graph, "release-graph", "", "the `file or URL` of the release graph, for pinned node classes")
+	flags.StringVar(&s.graphCA, "release-graph-ca", "", "the `file` of the CAs to trust for that URL, as for a mirror")
+}
+
+// check leaves out --seed, for which the empty name is one.
+func (s *scopeFlags) check(cmd *cobra.Command) error {
+	names := []string{"kubeconfig", "control-plane-namespace", "release-graph", "release-graph-ca"}
+	for _, role := range fleet.Roles {
+		names = append(names, string(role)+"-kubeconfig")
+	}
+	return refuseEmpty(cmd, names...)
+}
+
+func (s *scopeFlags) seedName(cmd *cobra.Command) *string {
+	if !cmd.Flags().Changed("seed") {
+		return nil
+	}
+	return &s.seed
+}
+
+func (s *scopeFlags) releaseGraph() (*release.Graph, error) {
+	if s.graph == "" && s.graphCA != "" {
+		return nil, badInputf("--release-graph-ca needs --release-graph")
+	}
+	if s.graph == "" {
+		return nil, nil
+	}
+	var client *http.Client
+	if s.graphCA != "" {
+		var err error
+		client, err = release.GraphClient(s.graphCA)
+		if err != nil {
+			return nil, badInputf("--release-graph-ca: %w", err)
+		}
+	}
+	graph, err := release.NewGraph(s.graph, client)
+	if err != nil {
+		return nil, badInputf("--release-graph: %w", err)
+	}
+	return graph, nil
+}
+
+func (s *scopeFlags) clusters() (*fleet.Clusters, error) {
+	others := map[fleet.Role]string{}
+	for role, file := range s.others {
+		others[role] = *file
+	}
+	return fleet.Open(s.kubeconfig, others)
+}
+
+// refuseEmpty keeps an unset shell variable from quietly switching a flag off.
+func refuseEmpty(cmd *cobra.Command, names ...string) error {
+	for _, name := range names {
+		if flag := cmd.Flags().Lookup(name); flag != nil && flag.Changed && flag.Value.String() == "" {
+			return badInputf("--%s is empty", name)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,171 @@
+package fleet
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/operator-verdict/verdict/clients/shoot"
+	"github.com/operator-verdict/verdict/internal/fault"
+	"github.com/operator-verdict/verdict/internal/kinds"
+	"github.com/operator-verdict/verdict/internal/process"
+)
+
+// Cluster is one API server.
+type Cluster struct {
+	Config *rest.Config
+	// Namespace is that of the kubeconfig's context. It is empty in a pod.
+	Namespace string
+	// client reads unstructured objects, straight from the API server.
+	client client.Client
+}
+
+// Clusters is the API server of each role.
+type Clusters struct {
+	// Home plays every role that has no kubeconfig of its own.
+	Home   *Cluster
+	ByRole map[Role]*Cluster
+}
+
+// Open reads kubeconfig files and makes no request. An empty home is the cluster
+// that this pod runs in: a command that may write never falls back on ~/.kube/config.
+func Open(home string, others map[Role]string) (*Clusters, error) {
+	first, err := open(home)
+	if err != nil {
+		return nil, err
+	}
+	c := &Clusters{Home: first, ByRole: map[Role]*Cluster{}}
+	byFile := map[string]*Cluster{"": first, home: first}
+	for _, role := range Roles {
+		file := others[role]
+		if byFile[file] == nil {
+			if byFile[file], err = open(file); err != nil {
+				return nil, err
+			}
+		}
+		c.ByRole[role] = byFile[file]
+	}
+	return c, nil
+}
+
+func open(file string) (c *Cluster, err error) {
+	c = &Cluster{}
+	if file == "" {
+		if c.Config, err = rest.InClusterConfig(); errors.Is(err, rest.ErrNotInCluster) {
+			err = errors.New("this is not a pod, so --kubeconfig is required")
+		}
+	} else {
+		loader := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(&clientcmd.ClientConfigLoadingRules{ExplicitPath: file}, &clientcmd.ConfigOverrides{})
+		c.Config, c.Namespace, err = load(loader)
+		if err != nil {
+			err = fmt.Errorf("kubeconfig %s: %w", file, err)
+		}
+	}
+	if err != nil {
+		return nil, fault.BadInput("%v", err)
+	}
+	// The API server's own priority and fairness does better than a limit here.
+	c.Config.QPS, c.Config.UserAgent = -1, "verdict/"+process.Version()
+	bounded := rest.CopyConfig(c.Config)
+	bounded.Timeout = time.Minute
+	c.client, err = client.New(bounded, client.Options{Scheme: runtime.NewScheme()})
+	return c, err
+}
+
+// load uses the file alone. The deferred loader would take an empty one to mean the pod's own cluster.
+func load(loader clientcmd.ClientConfig) (*rest.Config, string, error) {
+	raw, err := loader.RawConfig()
+	if err != nil {
+		return nil, "", err
+	}
+	direct := clientcmd.NewDefaultClientConfig(raw, &clientcmd.ConfigOverrides{})
+	config, err := direct.ClientConfig()
+	if clientcmd.IsEmptyConfig(err) {
+		return nil, "", errors.New("it has no current context with a server")
+	} else if err != nil {
+		return nil, "", err
+	}
+	namespace, _, err := direct.Namespace()
+	return config, namespace, err
+}
+
+// Client returns a role's reader.
+func (c *Clusters) Client(role Role) client.Client { return c.ByRole[role].client }
+
+// Found is a Need as its cluster serves it.
+type Found struct {
+	Need
+	Served    kinds.Served
+	Namespace string
+	// Selector is nil where all objects are read.
+	Selector labels.Selector
+}
+
+// ListOptions select the objects to read.
+func (f Found) ListOptions() *client.ListOptions {
+	return &client.ListOptions{Namespace: f.Namespace, LabelSelector: f.Selector}
+}
+
+// Scope narrows what is read.
+type Scope struct {
+	// Namespace, if set, is the guest's control plane namespace.
+	Namespace string
+	// Seed, if not nil, is the seed whose Shoots are taken.
+	Seed *string
+}
+
+// Check returns the kinds of a job that can be listed, or why the job must be left out.
+func (c *Clusters) Check(ctx context.Context, job Job, scope Scope) (found []Found, leftOut string, err error) {
+	for i, need := range slices.Concat(job.Needs, job.Wants) {
+		f, err := c.find(ctx, need, scope)
+		switch lacking := meta.IsNoMatchError(err) || apierrors.IsForbidden(err); {
+		case err == nil:
+			found = append(found, f)
+		case !lacking:
+			return nil, "", fmt.Errorf("the %s cluster at %s: %w", need.Role, c.ByRole[need.Role].Config.Host, err)
+		// Without a control plane's labels, other overrides would apply.
+		case i < len(job.Needs) || need.PerGuest && apierrors.IsForbidden(err):
+			return nil, fmt.Sprintf("%v (%s)", err, need.Role), nil
+		}
+	}
+	return found, "", nil
+}
+
+func (c *Clusters) find(ctx context.Context, need Need, scope Scope) (Found, error) {
+	reader := c.Client(need.Role)
+	served, err := need.Kind.In(reader)
+	if err != nil {
+		return Found{}, err
+	}
+	all := Found{Need: need, Served: served}
+	if need.PerGuest {
+		all.Namespace = scope.Namespace
+	}
+	if need.Kind != &kinds.Shoot || scope.Seed == nil || *scope.Seed == "" {
+		_, err = served.List(ctx, reader, all.ListOptions(), client.Limit(1))
+		return all, err
+	}
+
+	ofSeed := all
+	ofSeed.Selector = shoot.SeedSelector(*scope.Seed)
+	labelled, err := served.List(ctx, reader, ofSeed.ListOptions(), client.Limit(1))
+	if err != nil || len(labelled) > 0 {
+		return ofSeed, err
+	}
+	// The seed has no Shoots yet, or the garden is too old to label them. All are read if that is allowed.
+	_, err = served.List(ctx, reader, all.ListOptions(), client.Limit(1))
+	if apierrors.IsForbidden(err) {
+		return ofSeed, nil
+	}
+	return all, err
+}

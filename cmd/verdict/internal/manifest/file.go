@@ -1,0 +1,92 @@
+package manifest
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"io"
+
+	"github.com/operator-verdict/verdict/cmd/verdict/internal/plain"
+	"github.com/operator-verdict/verdict/internal/textfile"
+	"github.com/operator-verdict/verdict/internal/yamldoc"
+)
+
+// A File is one manifest file whose objects can be changed and written out again.
+type File struct {
+	text      []byte
+	hadMark   bool
+	documents []document
+}
+
+type document struct {
+	yamldoc.Document
+	source  string
+	objects []Object
+}
+
+// Open reads a file, or stdin for "-". Any bad document is an error. Objects need no name, and may repeat.
+func Open(path string, stdin io.Reader) (*File, error) {
+	data, err := read(path, stdin)
+	if err != nil {
+		return nil, err
+	}
+	text, err := textfile.Text(data)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", sourceName(path), err)
+	}
+	file := &File{text: text, hadMark: bytes.HasPrefix(data, []byte(byteOrderMark))}
+	kubernetes := false
+	for doc := range yamldoc.Parse(data) {
+		holdsObjects, err := file.add(document{Document: doc, source: documentSource(path, doc)})
+		if err != nil {
+			return nil, err
+		}
+		kubernetes = kubernetes || holdsObjects
+	}
+	if len(file.documents) > 0 && !kubernetes {
+		return nil, errNoObjects(path)
+	}
+	return file, nil
+}
+
+func (f *File) add(doc document) (kubernetes bool, err error) {
+	value, err := documentValue(doc.Document)
+	if err != nil {
+		return false, fmt.Errorf("%s: %w", doc.source, err)
+	}
+	contents := contentsOf(value, doc.source)
+	err = cmp.Or(contents.errs...)
+	for _, found := range contents.objects {
+		object := found.object()
+		err = cmp.Or(err, object.checkMetadata())
+		doc.objects = append(doc.objects, object)
+	}
+	f.documents = append(f.documents, doc)
+	return contents.kubernetes, err
+}
+
+// Objects returns the file's objects, with lists flattened. Changes to them show in YAML and JSON.
+func (f *File) Objects() []Object {
+	var objects []Object
+	for _, doc := range f.documents {
+		objects = append(objects, doc.objects...)
+	}
+	return objects
+}
+
+// JSON returns the only object, or else a v1 List of them all. What is not an object is left out.
+func (f *File) JSON() ([]byte, error) {
+	items := []map[string]any{}
+	for _, object := range f.Objects() {
+		items = append(items, object.Object)
+	}
+	root := map[string]any{"apiVersion": "v1", "kind": "List", "items": items}
+	if len(items) == 1 {
+		root = items[0]
+	}
+	var out bytes.Buffer
+	if err := plain.NewJSONEncoder(&out, "").Encode(root); err != nil {
+		return nil, fmt.Errorf("writing JSON: %w", err)
+	}
+	return out.Bytes(), nil
+}

@@ -1,0 +1,34 @@
+package reload
+
+import "log/slog"
+
+// Identified is a policy, as far as a log line names it.
+type Identified[P any] interface {
+	*P
+	Revision() string
+	Serial() uint64
+}
+
+// Policy follows a policy file. It gives use the file's policy, and fails if that is not valid.
+// Each call of poll does so again if the file has changed, and logs and returns the outcome.
+func Policy[P any, PP Identified[P]](
+	path string, parse func(name string, text []byte) (*P, error), use func(*P), logger *slog.Logger,
+) (poll func() (changed bool, err error), err error) {
+	file, err := New(func(contents [][]byte) (*P, error) { return parse(path, contents[0]) }, path)
+	if err != nil {
+		return nil, err
+	}
+	use(file.Get())
+	return func() (bool, error) {
+		changed, err := file.Poll()
+		policy := PP(file.Get())
+		if err != nil {
+			logger.Error("the policy file is not valid, so the last good one stays",
+				"error", err.Error(), "revision", policy.Revision())
+		} else if changed {
+			logger.Info("policy loaded", "revision", policy.Revision(), "serial", policy.Serial())
+			use(policy)
+		}
+		return changed, err
+	}, nil
+}

@@ -1,0 +1,36 @@
+package server
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"google.golang.org/protobuf/encoding/protojson"
+	"google.golang.org/protobuf/reflect/protoreflect"
+
+	"github.com/operator-verdict/verdict/internal/contract"
+	"github.com/operator-verdict/verdict/policy"
+)
+
+func TestTheLeastRequestInEachRPCsCommentGetsAnAnswer(t *testing.T) {
+	files, err := commentedFiles()
+	require.NoError(t, err)
+	want := map[string]string{
+		"node": "ReplacePool", "release": "CompletedRelease", "secret": "NotOwner",
+		"shoot": "ReconcileDue", "sidecar": "NativeSidecarSupported",
+	}
+	for _, method := range contract.Methods() {
+		name := method.Decision
+		rpc, err := files.FindDescriptorByName(protoreflect.FullName(method.Service + "." + method.Name))
+		require.NoError(t, err)
+		comment := rpc.ParentFile().SourceLocations().ByDescriptor(rpc).LeadingComments
+		request := method.NewRequest()
+		require.NoError(t, protojson.Unmarshal([]byte(comment[strings.Index(comment, "{"):]), request), name)
+		response, err := policy.NewEngine(policy.Default()).Decide(request)
+		require.NoError(t, err, name)
+		parts := slices.Collect(method.Parts(response.(contract.Response)))
+		assert.Equal(t, want[name], parts[0].GetDecision().GetReason())
+	}
+}
