@@ -8,7 +8,6 @@ import (
 	"io"
 	"os/exec"
 
-	"github.com/operator-verdict/verdict/cmd/verdict/internal/replay"
 	"github.com/operator-verdict/verdict/internal/decisionlog"
 	"github.com/operator-verdict/verdict/policy"
 	"github.com/operator-verdict/verdict/test/bench/requests"
@@ -43,7 +42,9 @@ func (b *bench) replay(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	var report replay.Report
+	var report struct {
+		Calls int `json:"calls"`
+	}
 	if err := json.Unmarshal(out.Bytes(), &report); err != nil {
 		return err
 	}
