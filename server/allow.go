@@ -38,7 +38,8 @@ func parseAllowList(entries []string) (allowList, error) {
 func parseAllowance(entry string) (allowance, error) {
 	split := strings.LastIndex(entry, "=")
 	if split < 0 {
-		return allowance{}, fmt.Errorf("write it like %sclusters-*:control-plane-operator=sidecar,secret", token.SubjectPrefix)
+		return allowance{}, fmt.Errorf("write it like %sclusters-*:control-plane-operator=sidecar,secret",
+			token.SubjectPrefix)
 	}
 	pattern := entry[:split]
 	a := allowance{parts: strings.Split(pattern, ":")}
@@ -57,13 +58,15 @@ func parseAllowance(entry string) (allowance, error) {
 		known = append(known, method.Decision)
 	}
 	for decision := range strings.SplitSeq(entry[split+1:], ",") {
-		switch decision = strings.TrimSpace(decision); {
+		decision = strings.TrimSpace(decision)
+		switch {
 		case decision == "*":
 			a.decisions = append(a.decisions, known...)
 		case slices.Contains(known, decision):
 			a.decisions = append(a.decisions, decision)
 		default:
-			return a, fmt.Errorf("%q is not * or one of %s%s", decision, strings.Join(known, ", "), suggest.Hint(decision, known))
+			return a, fmt.Errorf("%q is not * or one of %s%s",
+				decision, strings.Join(known, ", "), suggest.Hint(decision, known))
 		}
 	}
 	return a, nil

@@ -14,9 +14,9 @@ import (
 // describe makes a decision's service. All decisions take the same path, so they need no generated server.
 func (s *Server) describe(method *contract.Method) *grpc.ServiceDesc {
 	info := &grpc.UnaryServerInfo{FullMethod: method.Path}
-	handler := func(_ any, ctx context.Context, read func(any) error, intercept grpc.UnaryServerInterceptor) (any, error) {
+	handler := func(_ any, ctx context.Context, read func(any) error, around grpc.UnaryServerInterceptor) (any, error) {
 		// The interceptors get no request, since it is read only once the caller is admitted.
-		return intercept(ctx, nil, info, func(ctx context.Context, _ any) (any, error) {
+		return around(ctx, nil, info, func(ctx context.Context, _ any) (any, error) {
 			return s.call(ctx, method, read)
 		})
 	}
@@ -44,7 +44,9 @@ func (s *Server) call(ctx context.Context, method *contract.Method, read func(an
 	}
 	answer, err := s.decide(request)
 	response, _ := answer.(contract.Response)
-	s.log.record(ctx, &decisionlog.Entry{Caller: caller, Method: method, Request: request, Response: response, Err: err})
+	s.log.record(ctx, &decisionlog.Entry{
+		Caller: caller, Method: method, Request: request, Response: response, Err: err,
+	})
 	if err != nil {
 		return nil, err
 	}

@@ -32,7 +32,9 @@ func clientTLS(t *testing.T, ca *testpki.CA, pairs ...testpki.Pair) *tls.Config 
 	for _, pair := range pairs {
 		certificate, err := tls.X509KeyPair(pair.Cert, pair.Key)
 		require.NoError(t, err)
-		config.GetClientCertificate = func(*tls.CertificateRequestInfo) (*tls.Certificate, error) { return &certificate, nil }
+		config.GetClientCertificate = func(*tls.CertificateRequestInfo) (*tls.Certificate, error) {
+			return &certificate, nil
+		}
 	}
 	return config
 }
@@ -63,7 +65,9 @@ func TestAnUnsafeOrContradictoryConfigDoesNotStart(t *testing.T) {
 
 func TestAPatternStaysWithinOnePartOfAName(t *testing.T) {
 	t.Parallel()
-	list, err := parseAllowList([]string{"system:serviceaccount:clusters-*:cpo=sidecar,secret", "system:serviceaccount:garden:*=*"})
+	list, err := parseAllowList([]string{
+		"system:serviceaccount:clusters-*:cpo=sidecar,secret", "system:serviceaccount:garden:*=*",
+	})
 	require.NoError(t, err)
 	for question, want := range map[[2]string]bool{
 		{"system:serviceaccount:clusters-a:cpo", "secret"}:       true,
@@ -81,7 +85,8 @@ func TestAPatternStaysWithinOnePartOfAName(t *testing.T) {
 func TestCallersProveThemselvesAndHealthStaysOpen(t *testing.T) {
 	t.Parallel()
 	ca := testpki.NewCA("ca")
-	s := start(t, mutualTLS(t, ca, "cert:gardenlet-*=shoot", "cert:karpenter=release", "cert:spiffe://fleet/ns/*/sa/gardenlet=shoot"))
+	s := start(t, mutualTLS(t, ca,
+		"cert:gardenlet-*=shoot", "cert:karpenter=release", "cert:spiffe://fleet/ns/*/sa/gardenlet=shoot"))
 	dial := func(pairs ...testpki.Pair) *grpc.ClientConn {
 		return s.dial(t, grpc.WithTransportCredentials(credentials.NewTLS(clientTLS(t, ca, pairs...))))
 	}
@@ -116,11 +121,15 @@ func TestRemovingACARefusesEvenAnOpenConnection(t *testing.T) {
 	t.Parallel()
 	ca := testpki.NewCA("a")
 	config := mutualTLS(t, ca)
-	conn := start(t, config).dial(t, grpc.WithTransportCredentials(credentials.NewTLS(clientTLS(t, ca, ca.Issue("caller")))))
+	caller := credentials.NewTLS(clientTLS(t, ca, ca.Issue("caller")))
+	conn := start(t, config).dial(t, grpc.WithTransportCredentials(caller))
 	_, err := askShoot(conn, "fern")
 	require.NoError(t, err)
 	testpki.Write(config.TLSClientCA, testpki.NewCA("b").PEM)
-	require.Eventually(t, func() bool { _, err := askShoot(conn, "fern"); return status.Code(err) == codes.Unauthenticated }, patience, tick)
+	require.Eventually(t, func() bool {
+		_, err := askShoot(conn, "fern")
+		return status.Code(err) == codes.Unauthenticated
+	}, patience, tick)
 }
 
 func TestAHalfWrittenPairOrBundleLeavesTheLastGoodOneInUse(t *testing.T) {
@@ -142,7 +151,8 @@ func TestAHalfWrittenPairOrBundleLeavesTheLastGoodOneInUse(t *testing.T) {
 	testpki.Write(config.TLSClientCA, testpki.NewCA("other").PEM, ca.PEM[:100])
 	s.awaitMetric(t, "verdict_tls_load_failures_total 2")
 	assert.Equal(t, "first", served())
-	_, err := askShoot(s.dial(t, grpc.WithTransportCredentials(credentials.NewTLS(clientTLS(t, ca, ca.Issue("caller"))))), "fern")
+	caller := credentials.NewTLS(clientTLS(t, ca, ca.Issue("caller")))
+	_, err := askShoot(s.dial(t, grpc.WithTransportCredentials(caller)), "fern")
 	require.NoError(t, err)
 
 	testpki.Write(config.TLSKey, second.Key)

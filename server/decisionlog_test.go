@@ -74,7 +74,8 @@ func TestADiskThatHangsFailsNoDecisionAndDoesNotBlockTheStop(t *testing.T) {
 	require.NoError(t, syscall.Mkfifo(pipe, 0o600))
 	s := start(t, Config{DecisionLog: pipe})
 	shoots := verdictv1.NewShootServiceClient(s.dial(t))
-	large := &verdictv1.DecideShootRequest{Shoot: &verdictv1.Shoot{Name: "fern", PendingAutoPools: slices.Repeat([]string{strings.Repeat("x", 2000)}, 1000)}}
+	pools := slices.Repeat([]string{strings.Repeat("x", 2000)}, 1000)
+	large := &verdictv1.DecideShootRequest{Shoot: &verdictv1.Shoot{Name: "fern", PendingAutoPools: pools}}
 	for range 20 { // More than the buffer and the batch being written hold together.
 		_, err := shoots.DecideShoot(t.Context(), large)
 		require.NoError(t, err)

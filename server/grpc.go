@@ -24,7 +24,9 @@ func (s *Server) openGRPC() error {
 		grpc.ForceServerCodecV2(newCodec()),
 		grpc.InTapHandle(newAdmission(s.config, s.metrics).admit),
 		grpc.ChainUnaryInterceptor(
-			s.metrics.grpc.UnaryServerInterceptor(), logCalls(s.config.Logger), recovery.UnaryServerInterceptor(onPanic)),
+			s.metrics.grpc.UnaryServerInterceptor(),
+			logCalls(s.config.Logger),
+			recovery.UnaryServerInterceptor(onPanic)),
 		grpc.ChainStreamInterceptor(
 			s.metrics.grpc.StreamServerInterceptor(), recovery.StreamServerInterceptor(onPanic), s.guardStream),
 	)

@@ -18,17 +18,21 @@ import (
 	"github.com/operator-verdict/verdict/internal/transport"
 )
 
+const shootPath = verdictv1.ShootService_DecideShoot_FullMethodName
+
 func TestFiveThousandNodesWithManyLabelsFitInOneCall(t *testing.T) {
 	t.Parallel()
 	labels := map[string]string{"pool": "a"}
 	for i := range 25 {
 		labels[fmt.Sprint("feature.node.kubernetes.io/label-", i)] = "some-ordinary-value"
 	}
-	request := &verdictv1.DecideNodeLabelsRequest{MachineSets: []*verdictv1.MachineSet{{Name: "a", Selector: &verdictv1.LabelSelector{MatchLabels: map[string]string{"pool": "a"}}}}}
+	pool := map[string]string{"pool": "a"}
+	set := &verdictv1.MachineSet{Name: "a", Selector: &verdictv1.LabelSelector{MatchLabels: pool}}
+	request := &verdictv1.DecideNodeLabelsRequest{MachineSets: []*verdictv1.MachineSet{set}}
 	for i := range 5000 {
 		name := fmt.Sprintf("ip-10-0-%d.eu-central-1.compute.internal", i)
 		request.Nodes = append(request.Nodes, &verdictv1.Node{Name: name, Labels: labels})
-		request.Machines = append(request.Machines, &verdictv1.Machine{Name: name, NodeName: name, Labels: map[string]string{"pool": "a"}})
+		request.Machines = append(request.Machines, &verdictv1.Machine{Name: name, NodeName: name, Labels: pool})
 	}
 	response, err := verdictv1.NewNodeServiceClient(start(t, Config{}).dial(t)).DecideNodeLabels(t.Context(), request)
 	require.NoError(t, err)
@@ -47,7 +51,7 @@ func TestARequestPastALimitIsRefusedWithTheLimit(t *testing.T) {
 	assert.Equal(t, codes.InvalidArgument, status.Code(err))
 	require.ErrorContains(t, err, "shoot.name: has 3000 bytes; the limit is 2048")
 
-	err = conn.Invoke(t.Context(), verdictv1.ShootService_DecideShoot_FullMethodName, wrapperspb.Bytes([]byte{0xff}), &verdictv1.DecideShootResponse{})
+	err = conn.Invoke(t.Context(), shootPath, wrapperspb.Bytes([]byte{0xff}), &verdictv1.DecideShootResponse{})
 	assert.Equal(t, codes.InvalidArgument, status.Code(err), "bytes that are no request are the caller's fault")
 }
 
@@ -58,7 +62,7 @@ func TestOverloadIsShedAndHealthStillAnswers(t *testing.T) {
 	ctx, giveUp := context.WithCancel(t.Context())
 	for range 2 {
 		// A call whose request never comes holds its place.
-		_, err := conn.NewStream(ctx, &grpc.StreamDesc{ClientStreams: true}, verdictv1.ShootService_DecideShoot_FullMethodName)
+		_, err := conn.NewStream(ctx, &grpc.StreamDesc{ClientStreams: true}, shootPath)
 		require.NoError(t, err)
 	}
 	_, err := askShoot(conn, "fern")
@@ -66,7 +70,8 @@ func TestOverloadIsShedAndHealthStillAnswers(t *testing.T) {
 	require.ErrorContains(t, err, "limit of 2 calls in flight")
 	s.awaitMetric(t, `verdict_shed_total{limit="in_flight"} 1`)
 
-	health, err := healthpb.NewHealthClient(conn).Check(t.Context(), &healthpb.HealthCheckRequest{Service: "verdict.v1.ShootService"})
+	question := &healthpb.HealthCheckRequest{Service: "verdict.v1.ShootService"}
+	health, err := healthpb.NewHealthClient(conn).Check(t.Context(), question)
 	require.NoError(t, err)
 	assert.Equal(t, healthpb.HealthCheckResponse_SERVING, health.GetStatus())
 
@@ -94,7 +99,7 @@ func TestAStopFinishesTheCallsThatAreUnderWay(t *testing.T) {
 	t.Parallel()
 	s := start(t, Config{ShutdownTimeout: patience})
 	conn := s.dial(t)
-	call, err := conn.NewStream(t.Context(), &grpc.StreamDesc{ClientStreams: true}, verdictv1.ShootService_DecideShoot_FullMethodName)
+	call, err := conn.NewStream(t.Context(), &grpc.StreamDesc{ClientStreams: true}, shootPath)
 	require.NoError(t, err)
 	watch, err := healthpb.NewHealthClient(conn).Watch(t.Context(), &healthpb.HealthCheckRequest{})
 	require.NoError(t, err)
@@ -118,7 +123,7 @@ func TestAStopCutsOffACallThatNeverEnds(t *testing.T) {
 	t.Parallel()
 	s := start(t, Config{ShutdownTimeout: tick})
 	conn := s.dial(t)
-	call, err := conn.NewStream(t.Context(), &grpc.StreamDesc{ClientStreams: true}, verdictv1.ShootService_DecideShoot_FullMethodName)
+	call, err := conn.NewStream(t.Context(), &grpc.StreamDesc{ClientStreams: true}, shootPath)
 	require.NoError(t, err)
 	_, err = askShoot(conn, "fern")
 	require.NoError(t, err)

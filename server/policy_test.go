@@ -67,5 +67,7 @@ func TestAChangeWithoutANewSerialIsWarnedOf(t *testing.T) {
 	folder := t.TempDir()
 	s := start(t, Config{PolicyFile: writePolicy(folder, "serial: 3")})
 	writePolicy(folder, "serial: 3\nnode: {removeStale: true}")
-	require.EventuallyWithT(t, func(c *assert.CollectT) { assert.Contains(c, s.logs(), "the settings changed and the serial did not") }, patience, tick)
+	require.EventuallyWithT(t, func(c *assert.CollectT) {
+		assert.Contains(c, s.logs(), "the settings changed and the serial did not")
+	}, patience, tick)
 }

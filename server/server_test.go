@@ -45,7 +45,9 @@ type running struct {
 func start(t *testing.T, config Config, prepare ...func(*Server)) *running {
 	t.Helper()
 	r := &running{}
-	config.Listen, config.MetricsListen, config.Logger = "127.0.0.1:0", "127.0.0.1:0", slog.New(slog.NewJSONHandler(r, nil))
+	config.Listen = "127.0.0.1:0"
+	config.MetricsListen = "127.0.0.1:0"
+	config.Logger = slog.New(slog.NewJSONHandler(r, nil))
 	var err error
 	r.Server, err = New(config)
 	require.NoError(t, err)
@@ -83,18 +85,24 @@ func (r *running) scrape(t require.TestingT) string {
 
 func (r *running) awaitMetric(t *testing.T, line string) {
 	t.Helper()
-	require.EventuallyWithT(t, func(c *assert.CollectT) { assert.Contains(c, r.scrape(c), "\n"+line+"\n") }, patience, 10*tick)
+	require.EventuallyWithT(t, func(c *assert.CollectT) {
+		assert.Contains(c, r.scrape(c), "\n"+line+"\n")
+	}, patience, 10*tick)
 }
 
 func (r *running) dial(t *testing.T, options ...grpc.DialOption) *grpc.ClientConn {
-	conn, err := grpc.NewClient(r.Addr(), append([]grpc.DialOption{grpc.WithTransportCredentials(insecure.NewCredentials())}, options...)...)
+	plainText := []grpc.DialOption{grpc.WithTransportCredentials(insecure.NewCredentials())}
+	conn, err := grpc.NewClient(r.Addr(), append(plainText, options...)...)
 	require.NoError(t, err)
 	t.Cleanup(func() { _ = conn.Close() })
 	return conn
 }
 
-func askShoot(conn grpc.ClientConnInterface, name string, options ...grpc.CallOption) (*verdictv1.DecideShootResponse, error) {
-	return verdictv1.NewShootServiceClient(conn).DecideShoot(context.Background(), &verdictv1.DecideShootRequest{Shoot: &verdictv1.Shoot{Name: name}}, options...)
+func askShoot(
+	conn grpc.ClientConnInterface, name string, options ...grpc.CallOption,
+) (*verdictv1.DecideShootResponse, error) {
+	request := &verdictv1.DecideShootRequest{Shoot: &verdictv1.Shoot{Name: name}}
+	return verdictv1.NewShootServiceClient(conn).DecideShoot(context.Background(), request, options...)
 }
 
 func writePolicy(folder, settings string) string {

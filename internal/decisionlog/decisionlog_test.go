@@ -24,11 +24,13 @@ import (
 	"github.com/operator-verdict/verdict/policy"
 )
 
-const line = `{"version":1,"method":"/verdict.v1.ShootService/DecideShoot","request":{"shoot":{"name":"fern"}},"response":{}}` + "\n"
+const line = `{"version":1,"method":"/verdict.v1.ShootService/DecideShoot",` +
+	`"request":{"shoot":{"name":"fern"}},"response":{}}` + "\n"
 
 func entry(name string) *decisionlog.Entry {
 	request := &verdictv1.DecideShootRequest{Shoot: &verdictv1.Shoot{Name: name}}
-	return &decisionlog.Entry{Method: contract.For(request), Request: request, Response: &verdictv1.DecideShootResponse{}}
+	method := contract.For(request)
+	return &decisionlog.Entry{Method: method, Request: request, Response: method.NewResponse()}
 }
 
 // outcomes has "ok", or the error, for each line.
@@ -59,17 +61,29 @@ func TestALogIsReadAsPeopleHaveIt(t *testing.T) {
 		log  string
 		want []string
 	}{
-		"CRLF and blank lines":     {strings.ReplaceAll(line+"\n"+line, "\n", "\r\n"), []string{"ok", "ok"}},
-		"no final newline":         {line + strings.TrimSpace(line), []string{"ok", "ok"}},
-		"a byte order mark":        {"\ufeff" + line, []string{"ok"}},
-		"UTF-16":                   {utf16, []string{"ok", "ok"}},
-		"two gzip streams":         {zipped(line) + zipped(line+line), []string{"ok", "ok", "ok"}},
-		"a torn last line":         {line + line[:40], []string{"ok", torn}},
-		"zeros after a crash":      {line + line[:40] + "\x00\x00", []string{"ok", torn}},
-		"gzip that was cut short":  {strings.TrimSuffix(zipped(line), zipped(line)[len(zipped(line))-4:]), []string{"ok", "2: the gzip data ends early, so any further lines are missing; the last line is cut short"}},
-		"a cut line in the middle": {line[:40] + "\n" + line, []string{"1: is not a line of a decision log: unexpected end of JSON input", "ok"}},
-		"a later format":           {`{"version":2,"time":7}`, []string{"1: has format version 2, and this build reads version 1; use a newer build"}},
-		"another program's log":    {`{"msg":"serving"}`, []string{"1: is not a line of a decision log: it has no version or no request"}},
+		"CRLF and blank lines": {strings.ReplaceAll(line+"\n"+line, "\n", "\r\n"), []string{"ok", "ok"}},
+		"no final newline":     {line + strings.TrimSpace(line), []string{"ok", "ok"}},
+		"a byte order mark":    {"\ufeff" + line, []string{"ok"}},
+		"UTF-16":               {utf16, []string{"ok", "ok"}},
+		"two gzip streams":     {zipped(line) + zipped(line+line), []string{"ok", "ok", "ok"}},
+		"a torn last line":     {line + line[:40], []string{"ok", torn}},
+		"zeros after a crash":  {line + line[:40] + "\x00\x00", []string{"ok", torn}},
+		"gzip that was cut short": {
+			zipped(line)[:len(zipped(line))-4],
+			[]string{"ok", "2: the gzip data ends early, so any further lines are missing; the last line is cut short"},
+		},
+		"a cut line in the middle": {
+			line[:40] + "\n" + line,
+			[]string{"1: is not a line of a decision log: unexpected end of JSON input", "ok"},
+		},
+		"a later format": {
+			`{"version":2,"time":7}`,
+			[]string{"1: has format version 2, and this build reads version 1; use a newer build"},
+		},
+		"another program's log": {
+			`{"msg":"serving"}`,
+			[]string{"1: is not a line of a decision log: it has no version or no request"},
+		},
 	} {
 		assert.Equal(t, c.want, outcomes(strings.NewReader(c.log)), name)
 	}
@@ -176,7 +190,9 @@ func FuzzLog(f *testing.F) {
 	for seed := range strings.Lines(testcases.Read(f, "cmd/verdict/internal/cli/testdata/v1/decisions.jsonl")) {
 		f.Add([]byte(seed))
 	}
-	for _, seed := range []string{zipped(line), line[:40], "\xff\xfe{", "null\n[]\n", `{"version":1,"request":null,"error":{"code":99}}`} {
+	for _, seed := range []string{
+		zipped(line), line[:40], "\xff\xfe{", "null\n[]\n", `{"version":1,"request":null,"error":{"code":99}}`,
+	} {
 		f.Add([]byte(seed))
 	}
 	f.Fuzz(func(t *testing.T, log []byte) {

@@ -73,7 +73,8 @@ func (c codeName) MarshalJSON() ([]byte, error) {
 // encode returns the entry as a line, with its newline.
 func (e *Entry) encode() ([]byte, error) {
 	s := stored{
-		Version: formatVersion, Time: e.Time.UTC(), ID: e.ID, Caller: e.Caller, Method: e.Method.Path, Revision: e.Revision,
+		Version: formatVersion, Time: e.Time.UTC(), ID: e.ID, Caller: e.Caller,
+		Method: e.Method.Path, Revision: e.Revision,
 	}
 	var requestErr, responseErr error
 	s.Request, requestErr = protojson.Marshal(e.Request)

@@ -20,7 +20,8 @@ func plainCause(message string) string {
 	for _, known := range [][2]string{
 		{"connection refused", "the connection was refused"},
 		{"does not look like a TLS handshake", "it does not speak TLS"},
-		{"error reading server preface", "it closed the connection at once; it may expect TLS, or another client certificate"},
+		{"error reading server preface",
+			"it closed the connection at once; it may expect TLS, or another client certificate"},
 		{"keepalive", "it stopped responding"},
 		{"i/o timeout", "connecting timed out"},
 		{"context deadline exceeded", "connecting timed out"},

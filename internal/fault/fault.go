@@ -67,8 +67,11 @@ func Classify(service string, err error) error {
 		return err
 	}
 	s := status.Convert(err)
-	switch code, message := s.Code(), s.Message(); {
-	case code == codes.InvalidArgument, strings.Contains(message, "larger than max"), strings.Contains(message, "invalid UTF-8"):
+	code := s.Code()
+	message := s.Message()
+	switch {
+	case code == codes.InvalidArgument,
+		strings.Contains(message, "larger than max"), strings.Contains(message, "invalid UTF-8"):
 		return New(ErrBadInput, err, "%s", strings.TrimPrefix(message, "grpc: "))
 	case code == codes.Unauthenticated, code == codes.PermissionDenied:
 		return New(ErrDenied, err, "%s refused the caller: %s", service, message)

@@ -14,10 +14,12 @@ func Hint(word string, known []string) string {
 	if len(word) > longestWord {
 		return ""
 	}
-	best, nearest := "", max(2, len(word)/3)+1
+	var best string
+	nearest := max(2, len(word)/3) + 1
 	for _, candidate := range known {
 		if d := levenshtein.ComputeDistance(strings.ToLower(word), strings.ToLower(candidate)); d < nearest {
-			best, nearest = candidate, d
+			best = candidate
+			nearest = d
 		}
 	}
 	if best == "" {

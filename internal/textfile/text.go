@@ -59,10 +59,12 @@ func fromUTF16(data []byte, order binary.ByteOrder) ([]byte, error) {
 	for ; len(data) > 0; data = data[2:] {
 		r := rune(order.Uint16(data))
 		if utf16.IsSurrogate(r) {
-			if data = data[2:]; len(data) == 0 {
+			data = data[2:]
+			if len(data) == 0 {
 				return nil, errUTF16
 			}
-			if r = utf16.DecodeRune(r, rune(order.Uint16(data))); r == utf8.RuneError {
+			r = utf16.DecodeRune(r, rune(order.Uint16(data)))
+			if r == utf8.RuneError {
 				return nil, errUTF16
 			}
 		}

@@ -54,15 +54,16 @@ func (c *limitChecker) check(message protoreflect.MessageDescriptor, encoded []b
 		if field == nil {
 			continue
 		}
+		name := string(field.Name())
 		index := items[field.Index()]
 		added := itemsIn(field, payload)
 		items[field.Index()] += added
 		c.totalItems += added
 		switch {
 		case index+added > MaxListItems:
-			return string(field.Name()), fmt.Sprintf("has more than the limit of %d items", MaxListItems)
+			return name, fmt.Sprintf("has more than the limit of %d items", MaxListItems)
 		case c.totalItems > MaxTotalItems:
-			return string(field.Name()), fmt.Sprintf("takes the request past the limit of %d items in all", MaxTotalItems)
+			return name, fmt.Sprintf("takes the request past the limit of %d items in all", MaxTotalItems)
 		case field.Kind() == protoreflect.StringKind && len(payload) > MaxStringBytes:
 			return pathOf(field, index), fmt.Sprintf("has %d bytes; the limit is %d", len(payload), MaxStringBytes)
 		case field.Message() == nil:

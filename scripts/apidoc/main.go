@@ -59,7 +59,8 @@ func writeFile(file protoreflect.FileDescriptor) {
 		heading(service)
 		each(service.Methods(), func(rpc protoreflect.MethodDescriptor) {
 			// An example is indented by two in a comment, and needs four here.
-			fmt.Printf("\n**%s**(%s) returns %s\n\n%s\n", rpc.Name(), link(rpc.Input()), link(rpc.Output()), strings.ReplaceAll(comment(rpc), "\n  ", "\n    "))
+			text := strings.ReplaceAll(comment(rpc), "\n  ", "\n    ")
+			fmt.Printf("\n**%s**(%s) returns %s\n\n%s\n", rpc.Name(), link(rpc.Input()), link(rpc.Output()), text)
 		})
 	})
 	each(file.Messages(), func(message protoreflect.MessageDescriptor) {
@@ -72,14 +73,17 @@ func writeFile(file protoreflect.FileDescriptor) {
 	each(file.Enums(), func(enum protoreflect.EnumDescriptor) {
 		heading(enum)
 		fmt.Print("\n| Value | Meaning |\n|---|---|\n")
-		each(enum.Values(), func(value protoreflect.EnumValueDescriptor) { fmt.Printf("| `%s` | %s |\n", value.Name(), cell(value)) })
+		each(enum.Values(), func(value protoreflect.EnumValueDescriptor) {
+			fmt.Printf("| `%s` | %s |\n", value.Name(), cell(value))
+		})
 	})
 }
 
 func heading(d protoreflect.Descriptor) { fmt.Printf("\n### %s\n\n%s\n", d.Name(), comment(d)) }
 
 func comment(d protoreflect.Descriptor) string {
-	return strings.TrimSpace(strings.ReplaceAll(d.ParentFile().SourceLocations().ByDescriptor(d).LeadingComments, "\n ", "\n"))
+	text := d.ParentFile().SourceLocations().ByDescriptor(d).LeadingComments
+	return strings.TrimSpace(strings.ReplaceAll(text, "\n ", "\n"))
 }
 
 func cell(d protoreflect.Descriptor) string { return strings.Join(strings.Fields(comment(d)), " ") }

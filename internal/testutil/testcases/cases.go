@@ -65,12 +65,14 @@ func Of(t require.TestingT, method *contract.Method) []Case {
 	}
 	require.NoError(t, yaml.UnmarshalStrict(text, &file))
 	for i := range file.Cases {
-		c, request := &file.Cases[i], file.Base
+		c := &file.Cases[i]
+		request := file.Base
 		if c.Change != nil {
 			request, err = jsonpatch.MergePatch(file.Base, c.Change)
 			require.NoError(t, err, c.Name)
 		}
-		c.Method, c.Request = method, method.NewRequest()
+		c.Method = method
+		c.Request = method.NewRequest()
 		require.NoError(t, protojson.Unmarshal(request, c.Request), c.Name)
 	}
 	return file.Cases
@@ -107,7 +109,8 @@ func (c Case) Check(t *testing.T, conn grpc.ClientConnInterface) {
 		d := part.GetDecision()
 		outcomes = append(outcomes, contract.ActionName(d.GetAction())+" "+d.GetReason())
 		assert.NotEmpty(t, d.GetMessage())
-		assert.Equal(t, d.GetAction() == verdictv1.Action_ACTION_WAIT, d.GetRetryAfter() != nil, "retry_after goes with WAIT")
+		waits := d.GetAction() == verdictv1.Action_ACTION_WAIT
+		assert.Equal(t, waits, d.GetRetryAfter() != nil, "retry_after goes with WAIT")
 		if d.GetSubject().GetKind() != "NodeClaim" {
 			assert.NotEmpty(t, d.GetTrace())
 		}

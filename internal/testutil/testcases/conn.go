@@ -25,7 +25,9 @@ type tampering[Response any] struct {
 	tamper func(Response)
 }
 
-func (c tampering[Response]) Invoke(ctx context.Context, method string, args, reply any, opts ...grpc.CallOption) error {
+func (c tampering[Response]) Invoke(
+	ctx context.Context, method string, args, reply any, opts ...grpc.CallOption,
+) error {
 	err := c.ClientConnInterface.Invoke(ctx, method, args, reply, opts...)
 	if err == nil {
 		c.tamper(reply.(Response))

@@ -23,8 +23,10 @@ func Property(t *testing.T, property func(*rapid.T)) {
 
 // words are values that some rule treats specially, or that are awkward to encode.
 var words = []string{
-	"", "a", "cpu", "pool", "n1", "true", "AWS", "Azure", "Job", "Completed", "Partial", "Preparing", "In", "Exists", "reconcile;retry",
-	"1.28", "v1.33.2", "4.20.1", "5.0.0-rc.1", "5.18446744073709551615.0", "1e99", "-1Ei", "0.5", "ManagedIdentities", "ManualInPlaceUpdate",
+	"", "a", "cpu", "pool", "n1", "true", "AWS", "Azure", "Job", "Completed", "Partial", "Preparing",
+	"In", "Exists", "reconcile;retry",
+	"1.28", "v1.33.2", "4.20.1", "5.0.0-rc.1", "5.18446744073709551615.0", "1e99", "-1Ei", "0.5",
+	"ManagedIdentities", "ManualInPlaceUpdate",
 	"cloud-token", "cloud-token-minter", "/", "\"\\\n\x00\x1b\u009b\u2028<é😀",
 }
 

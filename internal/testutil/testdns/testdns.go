@@ -60,7 +60,9 @@ func (s *Server) serve() {
 
 func (s *Server) answer(m *dnsmessage.Message) {
 	question, addresses := m.Questions[0], *s.addresses.Load()
-	m.Response, m.Authoritative, m.Additionals = true, true, nil
+	m.Response = true
+	m.Authoritative = true
+	m.Additionals = nil
 	if len(addresses) == 0 {
 		m.RCode = dnsmessage.RCodeNameError
 	}

@@ -30,7 +30,9 @@ type Pair struct{ Cert, Key []byte }
 // NewCA returns a CA that is valid for a day.
 func NewCA(name string) *CA {
 	template := newTemplate(name)
-	template.IsCA, template.BasicConstraintsValid, template.KeyUsage = true, true, x509.KeyUsageCertSign
+	template.IsCA = true
+	template.BasicConstraintsValid = true
+	template.KeyUsage = x509.KeyUsageCertSign
 	key := must(ecdsa.GenerateKey(elliptic.P256(), rand.Reader))
 	der := must(x509.CreateCertificate(rand.Reader, template, template, key.Public(), key))
 	return &CA{encode("CERTIFICATE", der), must(x509.ParseCertificate(der)), key}
@@ -72,7 +74,11 @@ func Write(path string, parts ...[]byte) string {
 }
 
 func newTemplate(commonName string) *x509.Certificate {
-	return &x509.Certificate{Subject: pkix.Name{CommonName: commonName}, NotBefore: time.Now().Add(-time.Hour), NotAfter: time.Now().Add(24 * time.Hour)}
+	return &x509.Certificate{
+		Subject:   pkix.Name{CommonName: commonName},
+		NotBefore: time.Now().Add(-time.Hour),
+		NotAfter:  time.Now().Add(24 * time.Hour),
+	}
 }
 
 func encode(kind string, der []byte) []byte {

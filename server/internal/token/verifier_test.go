@@ -32,7 +32,8 @@ func sign(t *testing.T, key *ecdsa.PrivateKey, life time.Duration) string {
 	signer, err := jose.NewSigner(jose.SigningKey{Algorithm: jose.ES256, Key: key}, nil)
 	require.NoError(t, err)
 	token, err := jwt.Signed(signer).Claims(jwt.Claims{
-		Issuer: issuer, Audience: jwt.Audience{"verdict"}, Subject: SubjectPrefix + "ns:sa", Expiry: jwt.NewNumericDate(time.Now().Add(life)),
+		Issuer: issuer, Audience: jwt.Audience{"verdict"}, Subject: SubjectPrefix + "ns:sa",
+		Expiry: jwt.NewNumericDate(time.Now().Add(life)),
 	}).Serialize()
 	require.NoError(t, err)
 	return token
