@@ -40,6 +40,14 @@ type Document struct {
 	JSON bool
 }
 
+// Value returns a new copy of the document's content, or the error that it does not parse with.
+func (d Document) Value() (any, error) {
+	if d.Err != nil {
+		return nil, d.Err
+	}
+	return Value(d.Root)
+}
+
 // Parse yields the documents of a YAML stream, or JSON values that follow one another. It skips documents
 // that are empty, null or only comments, and goes on after one that does not parse.
 func Parse(data []byte) iter.Seq[Document] {

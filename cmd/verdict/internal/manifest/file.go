@@ -3,25 +3,21 @@ package manifest
 import (
 	"bytes"
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"io"
 
 	"github.com/operator-verdict/verdict/cmd/verdict/internal/plain"
+	"github.com/operator-verdict/verdict/cmd/verdict/internal/splice"
 	"github.com/operator-verdict/verdict/internal/textfile"
 	"github.com/operator-verdict/verdict/internal/yamldoc"
 )
 
 // A File is one manifest file whose objects can be changed and written out again.
 type File struct {
-	text      []byte
-	hadMark   bool
+	path      string
+	data      []byte
 	documents []document
-}
-
-type document struct {
-	yamldoc.Document
-	source  string
-	objects []Object
 }
 
 // Open reads a file, or stdin for "-". Any bad document is an error. Objects need no name, and may repeat.
@@ -30,11 +26,10 @@ func Open(path string, stdin io.Reader) (*File, error) {
 	if err != nil {
 		return nil, err
 	}
-	text, err := textfile.Text(data)
-	if err != nil {
+	if _, err := textfile.Text(data); err != nil {
 		return nil, fmt.Errorf("%s: %w", sourceName(path), err)
 	}
-	file := &File{text: text, hadMark: bytes.HasPrefix(data, []byte(byteOrderMark))}
+	file := &File{path: path, data: data}
 	kubernetes := false
 	for doc := range yamldoc.Parse(data) {
 		holdsObjects, err := file.add(document{Document: doc, source: documentSource(path, doc)})
@@ -50,7 +45,7 @@ func Open(path string, stdin io.Reader) (*File, error) {
 }
 
 func (f *File) add(doc document) (kubernetes bool, err error) {
-	value, err := documentValue(doc.Document)
+	value, err := doc.Value()
 	if err != nil {
 		return false, fmt.Errorf("%s: %w", doc.source, err)
 	}
@@ -74,6 +69,24 @@ func (f *File) Objects() []Object {
 	return objects
 }
 
+// YAML returns the file in UTF-8 with the changes made to its objects. Only the lines that those concern
+// differ from the input. Documents that were JSON become block YAML.
+func (f *File) YAML() ([]byte, error) {
+	var values []any
+	for _, doc := range f.documents {
+		value, err := doc.changedValue()
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", doc.source, err)
+		}
+		values = append(values, value)
+	}
+	text, err := splice.Rewrite(f.data, values)
+	if err != nil {
+		return nil, fmt.Errorf("%s, %w", sourceName(f.path), err)
+	}
+	return text, nil
+}
+
 // JSON returns the only object, or else a v1 List of them all. What is not an object is left out.
 func (f *File) JSON() ([]byte, error) {
 	items := []map[string]any{}
@@ -89,4 +102,37 @@ func (f *File) JSON() ([]byte, error) {
 		return nil, fmt.Errorf("writing JSON: %w", err)
 	}
 	return out.Bytes(), nil
+}
+
+type document struct {
+	yamldoc.Document
+	source  string
+	objects []Object
+}
+
+// changedValue returns the document's value with its objects as they are now.
+func (d document) changedValue() (any, error) {
+	value, err := d.Value()
+	if err != nil {
+		return nil, err
+	}
+	for i, written := range contentsOf(value, d.source).objects {
+		fields, err := canonical(d.objects[i].Object)
+		if err != nil {
+			return nil, err
+		}
+		written.replace(fields)
+	}
+	return value, nil
+}
+
+// canonical copies fields with the types that reading gives, since callers also set int, []string and the like.
+func canonical(fields map[string]any) (map[string]any, error) {
+	data, err := json.Marshal(fields)
+	if err != nil {
+		return nil, err
+	}
+	value, err := yamldoc.ParseValue(data)
+	fields, _ = value.(map[string]any)
+	return fields, err
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -62,8 +63,32 @@ type found struct {
 
 // object fills in what the list implied.
 func (f found) object() Object {
-	f.fields["apiVersion"], f.fields["kind"] = f.apiVersion, f.kind
+	f.fields["apiVersion"] = f.apiVersion
+	f.fields["kind"] = f.kind
 	return Object{Unstructured: &unstructured.Unstructured{Object: f.fields}, Source: f.source}
+}
+
+// replace overwrites the object in its document. What a typed list implies stays unwritten.
+func (f found) replace(fields map[string]any) {
+	for key, implied := range map[string]string{"apiVersion": f.apiVersion, "kind": f.kind} {
+		if _, written := f.fields[key]; !written && stringAt(fields, key) == implied {
+			delete(fields, key)
+		}
+	}
+	clear(f.fields)
+	maps.Copy(f.fields, fields)
+}
+
+// lost is for an object that lacks either its kind or a usable apiVersion.
+func (f found) lost() Lost {
+	l := Lost{kinds: map[string]bool{f.kind: true}}
+	if f.kind == "" {
+		l.groups = map[string]bool{schema.FromAPIVersionAndKind(f.apiVersion, "").Group: true}
+	}
+	if name := f.object().GetName(); name != "" {
+		l.names = map[string]bool{name: true}
+	}
+	return l
 }
 
 // contents is what a document holds, with its lists flattened.
@@ -89,7 +114,8 @@ func (c *contents) add(value any, f found) {
 		c.addItems(items, f)
 		return
 	}
-	if f.fields, _ = value.(map[string]any); f.fields == nil {
+	f.fields, _ = value.(map[string]any)
+	if f.fields == nil {
 		return
 	}
 	f.kind = cmp.Or(stringAt(f.fields, "kind"), f.kind)
@@ -119,18 +145,21 @@ func (c *contents) addObject(f found) {
 
 func (c *contents) refuse(f found, why string) {
 	c.kubernetes = true
-	c.errs, c.lost = append(c.errs, fmt.Errorf("%s: %s", f.object().Where(), why)), append(c.lost, f.lost())
+	c.errs = append(c.errs, fmt.Errorf("%s: %s", f.object().Where(), why))
+	c.lost = append(c.lost, f.lost())
 }
 
 func (c *contents) addList(list found) {
 	c.kubernetes = true
 	items, ok := list.fields["items"].([]any)
 	if !ok && list.fields["items"] != nil {
-		c.errs = append(c.errs, fmt.Errorf("%s: items: is %s; write it as a list of objects", list.source, typeName(list.fields["items"])))
+		got := typeName(list.fields["items"])
+		c.errs = append(c.errs, fmt.Errorf("%s: items: is %s; write it as a list of objects", list.source, got))
 	}
 	implied := found{source: list.source}
 	if list.kind != "List" {
-		implied.kind, implied.apiVersion = strings.TrimSuffix(list.kind, "List"), list.apiVersion
+		implied.kind = strings.TrimSuffix(list.kind, "List")
+		implied.apiVersion = list.apiVersion
 	}
 	c.addItems(items, implied)
 }

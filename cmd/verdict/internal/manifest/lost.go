@@ -1,6 +1,7 @@
 package manifest
 
 import (
+	"bytes"
 	"regexp"
 	"strings"
 
@@ -15,6 +16,8 @@ type Lost struct {
 }
 
 var (
+	kindMention    = regexp.MustCompile(`\bkind["']?\s*:\s*["']?(\w+)`)
+	groupMention   = regexp.MustCompile(`\bapiVersion["']?\s*:\s*["']?(?:([\w.-]+)\\?/)?`)
 	topKindMention = regexp.MustCompile(`(?m)^kind\s*:\s*["']?(\w+)`)
 	nameMention    = regexp.MustCompile(`\bname["']?\s*:\s*["']?([\w.-]+)`)
 )
@@ -32,19 +35,39 @@ func guessLost(text []byte) Lost {
 	return Lost{kinds: kinds, names: mentions(nameMention, text)}
 }
 
-// lost is for an object that lacks either its kind or a usable apiVersion.
-func (f found) lost() Lost {
-	l := Lost{kinds: map[string]bool{f.kind: true}}
-	if f.kind == "" {
-		l.groups = map[string]bool{schema.FromAPIVersionAndKind(f.apiVersion, "").Group: true}
-	}
-	if name := f.object().GetName(); name != "" {
-		l.names = map[string]bool{name: true}
-	}
-	return l
-}
-
 // MayBe says whether the document may hold an object of a kind, with a name unless that is empty.
 func (l Lost) MayBe(kind schema.GroupKind, name string) bool {
-	return (l.kinds[kind.Kind] || l.kinds[kind.Kind+"List"] || l.groups[kind.Group]) && (name == "" || len(l.names) == 0 || l.names[name])
+	kindFits := l.kinds[kind.Kind] || l.kinds[kind.Kind+"List"] || l.groups[kind.Group]
+	return kindFits && (name == "" || len(l.names) == 0 || l.names[name])
+}
+
+// searchable drops the zero bytes, without which even damaged UTF-16 can be searched.
+func searchable(data []byte) []byte { return bytes.ReplaceAll(data, []byte{0}, nil) }
+
+// mayHold guesses from the text of a file that does not parse whether a wanted object is lost with it.
+func mayHold(data []byte, wanted func(schema.GroupKind) bool) bool {
+	text := searchable(data)
+	groups := mentions(groupMention, text)
+	kinds := mentions(kindMention, text)
+	const mostPairs = 1 << 20
+	if len(kinds) == 0 || len(groups)*len(kinds) > mostPairs {
+		return len(groups) > 0 // It is a manifest, and there is no telling of what.
+	}
+	groups[""] = true
+	for kind := range kinds {
+		for group := range groups {
+			if wanted(schema.GroupKind{Group: group, Kind: strings.TrimSuffix(kind, "List")}) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func mentions(pattern *regexp.Regexp, text []byte) map[string]bool {
+	names := map[string]bool{}
+	for _, match := range pattern.FindAllSubmatch(text, -1) {
+		names[string(match[1])] = true
+	}
+	return names
 }

@@ -1,4 +1,4 @@
-package manifest
+package splice
 
 import (
 	"maps"
@@ -19,7 +19,9 @@ var kubectlStyle = style{indent: 2, listIndent: 0, dashWidth: 2}
 
 // styleOf goes by the majority, since files that were edited by hand mix styles.
 func styleOf(root *span, text lines) style {
-	indents, listIndents, dashWidths := votes{}, votes{}, votes{}
+	indents := votes{}
+	listIndents := votes{}
+	dashWidths := votes{}
 	var visit func(*span)
 	visit = func(parent *span) {
 		for _, e := range parent.entries {

@@ -1,4 +1,4 @@
-package manifest
+package yamldoc
 
 import (
 	"encoding/base64"
@@ -9,31 +9,28 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
-
-	"github.com/operator-verdict/verdict/internal/yamldoc"
 )
-
-const blockStyles = yaml.LiteralStyle | yaml.FoldedStyle
 
 var (
 	yamlFloat = regexp.MustCompile(`^[-+]?(\.\d+|\d+(\.\d*)?)([eE][-+]?\d+)?$`)
 	notFinite = regexp.MustCompile(`^([-+]?\.(inf|Inf|INF)|\.(nan|NaN|NAN))$`)
 )
 
-// valueOf returns a resolved node as an Unstructured holds it. The users of an anchor each get a copy.
-func valueOf(node *yaml.Node) (any, error) {
+// Value returns a resolved node as kubectl reads it, in the types that an Unstructured holds: maps, lists,
+// string, bool, nil, int64, and json.Number for all other numbers. The users of an anchor each get a copy.
+func Value(node *yaml.Node) (any, error) {
 	var err error
 	switch node.Kind {
 	case yaml.MappingNode:
-		mapping := make(map[string]any, len(node.Content)/2)
+		mapping := map[string]any{}
 		for i := 0; i < len(node.Content) && err == nil; i += 2 {
-			mapping[node.Content[i].Value], err = valueOf(node.Content[i+1])
+			mapping[node.Content[i].Value], err = Value(node.Content[i+1])
 		}
 		return mapping, err
 	case yaml.SequenceNode:
 		list := make([]any, len(node.Content))
 		for i := 0; i < len(list) && err == nil; i++ {
-			list[i], err = valueOf(node.Content[i])
+			list[i], err = Value(node.Content[i])
 		}
 		return list, err
 	default:
@@ -41,11 +38,21 @@ func valueOf(node *yaml.Node) (any, error) {
 	}
 }
 
-func documentValue(doc yamldoc.Document) (any, error) {
-	if doc.Err != nil {
-		return nil, doc.Err
+// ParseValue returns the value of text, which may not have more than one document.
+func ParseValue(text []byte) (value any, err error) {
+	for doc := range Parse(text) {
+		if doc.Number > 1 {
+			return nil, fmt.Errorf("has a document %d", doc.Number)
+		}
+		value, err = doc.Value()
 	}
-	return valueOf(doc.Root)
+	return value, err
+}
+
+// IsPlainString says whether text is still read as a string when it is written without quotes.
+func IsPlainString(text string) bool {
+	_, isString := plainValue(text).(string)
+	return isString && !notFinite.MatchString(text)
 }
 
 func scalarOf(node *yaml.Node) (any, error) {
@@ -57,7 +64,7 @@ func scalarOf(node *yaml.Node) (any, error) {
 	case !tagged && node.Style != 0:
 		return node.Value, nil
 	case node.Tag == "!!float" && notFinite.MatchString(node.Value):
-		return nil, fmt.Errorf("line %d: Kubernetes has no infinite or undefined numbers; quote the value", node.Line)
+		return nil, errorAt(node.Line, "Kubernetes has no infinite or undefined numbers; quote the value")
 	}
 	value := plainValue(node.Value)
 	if _, isString := value.(string); isString && node.Tag == "!!float" && isJSONNumber(node.Value) {
@@ -69,7 +76,7 @@ func scalarOf(node *yaml.Node) (any, error) {
 func binaryOf(node *yaml.Node) (any, error) {
 	data, err := base64.StdEncoding.DecodeString(node.Value)
 	if err != nil {
-		return nil, fmt.Errorf("line %d: a !!binary value is not base64", node.Line)
+		return nil, errorAt(node.Line, "a !!binary value is not base64")
 	}
 	// Like kubectl on its way through JSON, this replaces each byte that is not UTF-8.
 	return string([]rune(string(data))), nil
@@ -112,15 +119,4 @@ func numberOrText(text string) any {
 
 func isJSONNumber(text string) bool {
 	return yamlFloat.MatchString(text) && json.Valid([]byte(text))
-}
-
-// parseValue reads text that must be exactly one document.
-func parseValue(text []byte) (value any, err error) {
-	for doc := range yamldoc.Parse(text) {
-		if doc.Number > 1 {
-			return nil, fmt.Errorf("has a document %d", doc.Number)
-		}
-		value, err = documentValue(doc)
-	}
-	return value, err
 }

@@ -1,4 +1,4 @@
-package manifest
+package splice
 
 import "strings"
 
@@ -6,6 +6,17 @@ import "strings"
 type lines string
 
 func (t lines) cut(from, to int) string { return string(t[from:to]) }
+
+// An edit replaces the text between two offsets.
+type edit struct {
+	from, to int
+	text     string
+}
+
+// edited returns a part of the text, with an edit made inside it.
+func (t lines) edited(from, to int, e edit) string {
+	return t.cut(from, e.from) + e.text + t.cut(e.to, to)
+}
 
 func (t lines) lineStart(at int) int {
 	return strings.LastIndexByte(string(t[:at]), '\n') + 1
@@ -49,8 +60,8 @@ func (t lines) commentsAbove(at, limit int) int {
 
 // entryEnd is the line after an entry of a block, and after the comments that are indented under it.
 func (t lines) entryEnd(e entry) int {
-	end, column := t.nextLine(e.value.end), t.column(e.start)
-	for t.commentColumn(end) > column {
+	end := t.nextLine(e.value.end)
+	for t.commentColumn(end) > t.column(e.start) {
 		end = t.nextLine(end)
 	}
 	return end

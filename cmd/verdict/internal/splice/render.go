@@ -1,4 +1,4 @@
-package manifest
+package splice
 
 import (
 	"maps"
@@ -96,7 +96,8 @@ type field struct {
 
 // orderFields gives the keys that like has in its order, then name, then the rest sorted.
 func orderFields(mapping map[string]any, like *yaml.Node) []field {
-	fields, rest := make([]field, 0, len(mapping)), maps.Clone(mapping)
+	var fields []field
+	rest := maps.Clone(mapping)
 	take := func(key string, like *yaml.Node) {
 		if _, ok := rest[key]; ok {
 			fields = append(fields, field{key, like})
@@ -128,4 +129,27 @@ func likeItems(items []any, like *yaml.Node) []*yaml.Node {
 		}
 	}
 	return likes
+}
+
+// flowText writes a value on one line.
+func flowText(value any, like *yaml.Node) string {
+	var parts []string
+	switch value := value.(type) {
+	case map[string]any:
+		for _, f := range orderFields(value, like) {
+			parts = append(parts, flowField(f.key, value[f.key], f.like))
+		}
+		return "{" + strings.Join(parts, ", ") + "}"
+	case []any:
+		for i, itemLike := range likeItems(value, like) {
+			parts = append(parts, flowText(value[i], itemLike))
+		}
+		return "[" + strings.Join(parts, ", ") + "]"
+	default:
+		return scalarText(value, like, true)
+	}
+}
+
+func flowField(key string, value any, like *yaml.Node) string {
+	return scalarText(key, nil, true) + ": " + flowText(value, like)
 }

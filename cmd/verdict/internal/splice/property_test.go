@@ -1,4 +1,4 @@
-package manifest_test
+package splice_test
 
 import (
 	"encoding/json"
@@ -15,8 +15,15 @@ import (
 )
 
 var (
-	keys  = []string{"name", "containers", "initContainers", "args", "mountPath"}
-	texts = rapid.OneOf(rapid.SampledFrom([]string{"a", "b", "on", "1.30", "", "a\nb\n", "- x", "#", "a,b", "---"}), rapid.String())
+	keys    = []string{"name", "containers", "initContainers", "args", "mountPath"}
+	awkward = []string{"a", "b", "on", "1.30", "", "a\nb\n", "- x", "#", "a,b", "---"}
+	texts   = rapid.OneOf(rapid.SampledFrom(awkward), rapid.String())
+	// leaves are the ways to write a value that has no block under it.
+	leaves = []string{
+		"", " a", " b # beside", " 'é''s'", ` "\" #"`, " 0644", " []", " {}", " !!str 1", " two\n  lines",
+		" [a, {name: b, args: }]", " {name: a, args: [b,], k}", " [\n  a, # one\n  b # two\n  ]", " [k: v]",
+		" |\n  a\n  # b", " >-\n  a\n\n  b", " |+\n  a\n",
+	}
 )
 
 // An author writes YAML in the many styles that people do.
@@ -54,9 +61,7 @@ func (a *author) value(indent string, depth int, listIndent string) (text string
 		alias := fmt.Sprintf("*a%d\n", rapid.IntRange(1, a.anchors).Draw(a.T, "anchor"))
 		return a.pick(" ", "\n"+indent+"  <<: ") + alias
 	default:
-		return strings.ReplaceAll(a.pick("", " a", " b # beside", " 'é''s'", ` "\" #"`, " 0644", " []", " {}", " !!str 1", " two\n  lines",
-			" [a, {name: b, args: }]", " {name: a, args: [b,], k}", " [\n  a, # one\n  b # two\n  ]", " [k: v]",
-			" |\n  a\n  # b", " >-\n  a\n\n  b", " |+\n  a\n"), "\n", "\n"+indent) + "\n"
+		return strings.ReplaceAll(a.pick(leaves...), "\n", "\n"+indent) + "\n"
 	}
 }
 
@@ -114,13 +119,13 @@ func TestKubectlReadsBackAnyChange(t *testing.T) {
 		// Only a document that was written anew loses the odd spacing.
 		head := strings.ReplaceAll(podHeader+"odd:   spacing # stays\nspec:\n", "\n", eol)
 		text := head + strings.ReplaceAll(a.mapping("  ", 3), "\n", eol)
-		file := open(t, strings.TrimSuffix(text, a.pick("", eol)))
-		object := file.Objects()[0].Object
+		text = strings.TrimSuffix(text, a.pick("", eol))
+		object := mappingOf(t, []byte(text))
 		for range rapid.IntRange(1, 4).Draw(t, "changes") {
 			object["spec"] = mutate(t, object["spec"])
 		}
 
-		out := yamlOf(t, file)
+		out := rewrite(t, text, object)
 
 		want, err := json.Marshal(object)
 		require.NoError(t, err)

@@ -1,13 +1,18 @@
-package manifest
+package splice
 
 import (
 	"fmt"
 	"regexp"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/operator-verdict/verdict/internal/yamldoc"
 )
+
+const blockStyles = yaml.LiteralStyle | yaml.FoldedStyle
 
 var (
 	// syntax is what would be read as punctuation of YAML, not as text.
@@ -20,7 +25,7 @@ var (
 func scalarText(value any, like *yaml.Node, inFlow bool) string {
 	text, isString := value.(string)
 	var style yaml.Style
-	// JSON, whose nodes have no column, quotes every string, and so says nothing about taste.
+	// The quotes of JSON, whose nodes have no column, are not kept: its author had no choice.
 	if like != nil && like.Column > 0 {
 		style = like.Style
 	}
@@ -39,8 +44,11 @@ func scalarText(value any, like *yaml.Node, inFlow bool) string {
 }
 
 func needsQuotes(text string) bool {
-	_, staysString := plainValue(text).(string)
-	return !staysString || !isPrintable(text) || syntax.MatchString(text) || numeric.MatchString(text) || notFinite.MatchString(text)
+	return !yamldoc.IsPlainString(text) || !isPrintable(text) || syntax.MatchString(text) || numeric.MatchString(text)
+}
+
+func isPrintable(text string) bool {
+	return utf8.ValidString(text) && !strings.ContainsFunc(text, func(r rune) bool { return !strconv.IsPrint(r) })
 }
 
 // fitsBlockScalar leaves to quotes the texts whose whitespace a block scalar would hide or lose.
