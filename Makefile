@@ -4,15 +4,27 @@
 .DELETE_ON_ERROR:
 
 TOOLS := $(CURDIR)/bin/tools
-MODULES := . test test/typed
+# The modules under test/ that lint and test-release cover. test/upstream has a target of its own.
+SIDE_MODULES := $(filter-out test/upstream,$(patsubst %/go.mod,%,$(wildcard test/*/go.mod)))
+MODULES := . test $(SIDE_MODULES)
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
 LDFLAGS := -X github.com/operator-verdict/verdict/internal/process.version=$(VERSION)
-# The race detector needs a C compiler.
-RACE := $(shell [ "$$(go env CGO_ENABLED)" = 1 ] && command -v "$$(go env CC)" >/dev/null && echo -race)
 # Without gRPC's debug pages nothing needs html/template, and the linker can drop a quarter of the binary.
 BUILD_TAGS := grpcnotrace
 FUZZTIME ?= 2m
 export VERSION LDFLAGS BUILD_TAGS
+
+# The binary, the tests and whatever the tests build share these settings, so that each dependency compiles once.
+export CGO_ENABLED := 0
+export GOFLAGS := $(shell go env GOFLAGS) -tags=$(BUILD_TAGS)
+# `make lint` runs go vet, which would otherwise analyse every dependency before the first test.
+TEST := test -vet=off
+# Go cannot see when a binary that a test starts has changed, so these results are never cached.
+SYSTEM_TEST := $(TEST) -count=1 -p 1 -timeout 30m
+
+# test-release runs these folders of test/, and test-system runs every other package there.
+RELEASE_TESTS := ./compat/... ./consumer/... ./deploy/...
+SYSTEM_TESTS = $(filter-out $(shell go -C test list -e $(RELEASE_TESTS)),$(shell go -C test list -e ./...))
 
 .PHONY: help
 help: ## List the targets
@@ -20,7 +32,7 @@ help: ## List the targets
 
 .PHONY: build
 build: ## Build bin/verdict
-	CGO_ENABLED=0 go build -trimpath -tags $(BUILD_TAGS) -ldflags '$(LDFLAGS)' -o bin/verdict ./cmd/verdict
+	go build -ldflags '$(LDFLAGS)' -o bin/verdict ./cmd/verdict
 
 .PHONY: demo
 demo: build ## Start a server, ask it all five decisions about examples/, and stop it
@@ -30,28 +42,42 @@ demo: build ## Start a server, ask it all five decisions about examples/, and st
 grpcurl: $(TOOLS)/grpcurl ## Build bin/tools/grpcurl
 
 .PHONY: test
-test: test-unit test-system ## Run every test
+test: test-unit test-system ## Run the unit tests, the cluster scenarios and the manual's commands
 
 .PHONY: test-unit
 test-unit: ## Run the tests that need no API server
-	go test $(RACE) ./...
+	go $(TEST) ./...
 
 .PHONY: test-system
-test-system: build kube $(addprefix $(TOOLS)/,grpcurl helm ko promtool) ## Run the tests with real processes and API servers
-	go -C test test $(RACE) -count=1 -p 1 -timeout 30m ./...
-	go -C test/typed test ./...
+test-system: build kube $(TOOLS)/grpcurl ## Run the tests with real processes and API servers
+	go -C test $(SYSTEM_TEST) $(SYSTEM_TESTS)
+
+.PHONY: test-scenarios
+test-scenarios: build kube ## Run only the cluster scenarios
+	go -C test $(SYSTEM_TEST) ./scenarios
+
+.PHONY: test-race
+test-race: build kube ## Run the unit tests and the scenarios with the race detector, which needs a C compiler
+	CGO_ENABLED=1 go $(TEST) -race ./...
+	CGO_ENABLED=1 go -C test $(SYSTEM_TEST) -race ./scenarios ./production
+
+.PHONY: test-release
+test-release: $(addprefix $(TOOLS)/,grpcurl helm ko promtool)
+test-release: build kube ## Test the chart, the image, the archives, the first release and other modules
+	go -C test $(SYSTEM_TEST) $(RELEASE_TESTS)
+	for module in $(SIDE_MODULES); do go -C $$module $(TEST) ./... || exit 1; done
 
 .PHONY: test-upstream
 test-upstream: build kube ## Compare with Gardener's own controller, which is slow to build
-	go -C test/upstream test -count=1 -timeout 30m ./...
+	go -C test/upstream $(SYSTEM_TEST) ./...
 
 .PHONY: kube
 kube: ## Fetch etcd and kube-apiserver into bin/kube
 	@sh scripts/kube.sh
 
 .PHONY: soak
-soak: build kube ## Run the cluster scenarios ten times
-	go -C test test $(RACE) -count=10 -timeout 1h ./scenarios
+soak: build kube ## Run the cluster scenarios ten times, with the race detector
+	CGO_ENABLED=1 go -C test $(TEST) -race -count=10 -timeout 1h ./scenarios
 
 .PHONY: fuzz
 fuzz: ## Run each fuzz target for FUZZTIME
@@ -62,12 +88,15 @@ bench: build kube $(TOOLS)/opa ## Measure against plain gRPC and OPA, and write 
 	go -C test run ./bench
 
 .PHONY: lint
-lint: $(addprefix $(TOOLS)/,golangci-lint buf protoc-gen-go apidiff helm) ## Run the linters, and check the contract and the generated files
+lint: $(addprefix $(TOOLS)/,golangci-lint buf protoc-gen-go apidiff helm)
+lint: ## Run the linters, and check the contract and the generated files
 	@for module in $(MODULES); do \
-		(set -x; cd $$module && go mod tidy -diff && go vet ./... && $(TOOLS)/golangci-lint run --config $(CURDIR)/.golangci.yaml ./...) || exit 1; \
+		(set -x; cd $$module && go mod tidy -diff && go vet ./... && \
+			$(TOOLS)/golangci-lint run --config $(CURDIR)/.golangci.yaml ./...) || exit 1; \
 	done
 	@# Linting test/upstream would build Gardener, so only its format is checked.
-	unformatted=$$(gofmt -l test/upstream) && [ -z "$$unformatted" ] || { echo "run gofmt -w $$unformatted"; exit 1; }
+	unformatted=$$(gofmt -l test/upstream) && [ -z "$$unformatted" ] || \
+		{ echo "run gofmt -w $$unformatted"; exit 1; }
 	$(TOOLS)/buf lint
 	$(TOOLS)/buf format --diff --exit-code
 	sh scripts/generate.sh check

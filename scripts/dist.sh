@@ -21,7 +21,8 @@ for platform in $PLATFORMS; do
 	echo "building $DIST/$name.tar.gz"
 	mkdir "$stage/$name"
 	# ko builds with the same flags, so the image shares this build's cache.
-	CGO_ENABLED=0 GOOS=$os GOARCH=$arch go build -trimpath -tags "$BUILD_TAGS" -ldflags "-s -w $LDFLAGS" -o "$stage/$name/verdict" ./cmd/verdict
+	CGO_ENABLED=0 GOOS=$os GOARCH=$arch go build -trimpath -tags "$BUILD_TAGS" -ldflags "-s -w $LDFLAGS" \
+		-o "$stage/$name/verdict" ./cmd/verdict
 	cp -R LICENSE examples "$stage/$name"
 	# shellcheck disable=SC2086 # Several options.
 	COPYFILE_DISABLE=1 tar -czf "$stage/out/$name.tar.gz" $owner -C "$stage" "$name"

@@ -3,7 +3,11 @@
 # Left alone, it can spend all of that time shrinking one large input.
 set -eu
 
-grep -r --include '*_test.go' '^func Fuzz' . | sed 's|/[^/]*:func \(Fuzz[A-Za-z]*\).*| \1|' | sort | while read -r package target; do
+targets() {
+	grep -r --include '*_test.go' '^func Fuzz' . | sed 's|/[^/]*:func \(Fuzz[A-Za-z]*\).*| \1|' | sort
+}
+
+targets | while read -r package target; do
 	echo "== $package $target"
 	go test "$package" -run '^$' -fuzz "^$target\$" -fuzztime "$1" -fuzzminimizetime 1s
 done

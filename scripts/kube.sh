@@ -10,7 +10,8 @@ for version in 1.25.3 1.29.4 1.34.3; do
 	echo "fetching Kubernetes $minor"
 	rm -rf "$target"
 	if command -v micromamba >/dev/null; then
-		micromamba create --yes --quiet --prefix "$target" --override-channels --channel conda-forge "kubernetes-server=$version" etcd
+		micromamba create --yes --quiet --prefix "$target" --override-channels --channel conda-forge \
+			"kubernetes-server=$version" etcd
 	else
 		fetched=$(go -C tools/setup-envtest tool setup-envtest use "$minor.x" --print path)
 		mkdir -p "$target/bin"

@@ -1,5 +1,6 @@
 #!/bin/sh
-# Renders the chart into the plain manifests. "write" puts them in place, and "check" fails if that would change anything.
+# Renders the chart into the plain manifests.
+# "write" puts them in place, and "check" fails if that would change anything.
 set -eu
 
 case ${1:-} in

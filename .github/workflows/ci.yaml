@@ -21,7 +21,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        targets: [lint, demo test, dist image]
+        targets: [lint, demo test, test-race, test-release, dist image]
     steps:
       - uses: actions/checkout@v4
         with:
