@@ -51,23 +51,35 @@ func TestPlainGRPCSendsAsManyBytesAsVerdict(t *testing.T) {
 func TestAStallCountsAgainstEveryCallThatWasDueDuringIt(t *testing.T) {
 	// The first sleep lasts 35 ms instead of 10, and then time stands still.
 	var mu sync.Mutex
-	now, slept := time.Unix(0, 0), []time.Duration{}
+	now := time.Unix(0, 0)
+	slept := []time.Duration{}
 	stalling := clock{
-		now: func() time.Time { mu.Lock(); defer mu.Unlock(); return now },
+		now: func() time.Time {
+			mu.Lock()
+			defer mu.Unlock()
+			return now
+		},
 		sleep: func(d time.Duration) {
 			mu.Lock()
 			defer mu.Unlock()
-			now, slept = now.Add(35*time.Millisecond), append(slept, d)
+			now = now.Add(35 * time.Millisecond)
+			slept = append(slept, d)
 		},
 	}
 	// No call ends before the last has started.
 	var started sync.WaitGroup
 	started.Add(4)
-	took, err := stalling.pace(t.Context(), func(context.Context, int) error { started.Done(); started.Wait(); return nil }, 100, 4)
+	call := func(context.Context, int) error {
+		started.Done()
+		started.Wait()
+		return nil
+	}
+	took, err := stalling.pace(t.Context(), call, 100, 4)
 
 	require.NoError(t, err)
 	assert.Equal(t, []time.Duration{10 * time.Millisecond}, slept)
-	assert.Equal(t, []time.Duration{35 * time.Millisecond, 25 * time.Millisecond, 15 * time.Millisecond, 5 * time.Millisecond}, took)
+	const ms = time.Millisecond
+	assert.Equal(t, []time.Duration{35 * ms, 25 * ms, 15 * ms, 5 * ms}, took)
 }
 
 func TestAFailedCallFailsTheLoad(t *testing.T) {
@@ -95,7 +107,9 @@ func TestOPAIsNotTimedUnlessItAgrees(t *testing.T) {
 	answers, err := answer(policy.NewEngine(policy.Default()), asked)
 	require.NoError(t, err)
 	check := func(body string) error {
-		peer := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, body) }))
+		peer := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+			_, _ = io.WriteString(w, body)
+		}))
 		defer peer.Close()
 		client, err := newOPAClient(peer.URL, asked)
 		require.NoError(t, err)
@@ -108,9 +122,11 @@ func TestOPAIsNotTimedUnlessItAgrees(t *testing.T) {
 	}
 
 	require.NoError(t, check(changed(func(r response) { r.Policy = nil })))
-	require.ErrorContains(t, check(changed(func(r response) { r.Decision.Action = verdictv1.Action_ACTION_UNSPECIFIED })), "differs")
+	noAction := changed(func(r response) { r.Decision.Action = verdictv1.Action_ACTION_UNSPECIFIED })
+	require.ErrorContains(t, check(noAction), "differs")
 	require.ErrorContains(t, check(changed(func(r response) { r.Decision.Reason = "Other" })), "differs")
-	require.ErrorContains(t, check(changed(func(r response) { r.Release = &verdictv1.Release{Image: "other"} })), "differs")
+	otherRelease := changed(func(r response) { r.Release = &verdictv1.Release{Image: "other"} })
+	require.ErrorContains(t, check(otherRelease), "differs")
 	require.ErrorContains(t, check(`{}`), "no response", "an undefined rule")
 }
 
@@ -124,7 +140,7 @@ func TestASampleCountsForTheFirstStageThatItIsIn(t *testing.T) {
 
 func TestThePageGetsEveryTableAndKeepsItsProse(t *testing.T) {
 	at := func(cpu float64) figures { return figures{CPUMicros: cpu, CPURounds: []float64{cpu}} }
-	c := comparison{floor: at(40), plainVerdict: at(52), withMTLS: at(65), withToken: at(65)}
+	c := comparison{floor: at(40), plainVerdict: at(60), withMTLS: at(116), withToken: at(90)}
 	r := &results{Sidecar: c, Release: c, Node: c, Shoot: c, Secret: c, Profile: map[string]map[string]float64{},
 		Scaling: &growth{}, Connections: &crowd{CPUMicros: 100}, Plan: &growth{}, Replay: &cost{}}
 	before, err := os.ReadFile(harness.Path("docs", "performance.md"))
@@ -137,9 +153,11 @@ func TestThePageGetsEveryTableAndKeepsItsProse(t *testing.T) {
 	require.NoError(t, writePage(folder, r))
 	after, err := os.ReadFile(filepath.Join(folder, "performance.md"))
 	require.NoError(t, err)
-	assert.Contains(t, string(after), "| node: CPU against plain gRPC | 52.0 / 40.0 µs | 1.30 | ≤ 1.25 | **missed** |")
-	assert.Contains(t, string(after), "| node: CPU with TLS, a token and the log | 65.0 / 52.0 µs | 1.25 | ≤ 1.5 | met |")
-	assert.Contains(t, string(after), "| Calls a second | 218 | 43,556 |")
-	assert.Contains(t, string(after), "The end.\n")
+	page := string(after)
+	assert.Contains(t, page, "| node: CPU against plain gRPC | 60.0 / 40.0 µs | 1.50 | ≤ 1.4 | **missed** |")
+	assert.Contains(t, page, "mTLS and the log against plain gRPC | 116 / 40.0 µs | 2.90 | ≤ 2.8 | **missed** |")
+	assert.Contains(t, page, "a token and the log against plain gRPC | 90.0 / 40.0 µs | 2.25 | ≤ 2.8 | met |")
+	assert.Contains(t, page, "| Calls a second | 218 | 43,556 |")
+	assert.Contains(t, page, "The end.\n")
 	assert.FileExists(t, filepath.Join(folder, "performance.svg"))
 }

@@ -26,7 +26,8 @@ type samples struct {
 
 // compare measures one decision on fresh servers, so that peak memory is its own.
 func (b *bench) compare(ctx context.Context, decision string) error {
-	asked, engine := requests.For(decision, distinctRequests), policy.NewEngine(policy.Default())
+	asked := requests.For(decision, distinctRequests)
+	engine := policy.NewEngine(policy.Default())
 	answers, err := answer(engine, asked)
 	if err != nil {
 		return err
@@ -41,14 +42,16 @@ func (b *bench) compare(ctx context.Context, decision string) error {
 		return err
 	}
 
-	if err := alternate(b.rounds, targets, func(t *target) error { return b.saturated(ctx, t, taken[t.name]) }); err != nil {
+	saturated := func(t *target) error { return b.saturated(ctx, t, taken[t.name]) }
+	if err := alternate(b.rounds, targets, saturated); err != nil {
 		return err
 	}
 	rate := float64(rateWithoutOPA)
 	if peer, ok := taken[opa]; ok {
 		rate = slices.Max(peer.rate) / 2
 	}
-	if err := alternate(b.fewerRounds(), targets, func(t *target) error { return b.paced(ctx, t, rate, taken[t.name]) }); err != nil {
+	paced := func(t *target) error { return b.paced(ctx, t, rate, taken[t.name]) }
+	if err := alternate(b.fewerRounds(), targets, paced); err != nil {
 		return err
 	}
 
@@ -64,9 +67,18 @@ func (b *bench) compare(ctx context.Context, decision string) error {
 			return err
 		}
 		c[t.name] = figures{
-			CPUMicros: trimmedMean(s.cpu), CPURounds: s.cpu, CallsPerSecond: trimmedMean(s.rate), PeakMiB: peak, OwnMiB: slices.Max(s.own),
-			FixedRate: rate, FixedRateCPUMicros: trimmedMean(s.pacedCPU), P50Micros: micros(median(s.paced)), P99Micros: micros(percentile(s.paced, 99)),
-			AloneMicros: micros(median(s.alone)), RequestBytes: meanSize(asked), ResponseBytes: meanSize(answers),
+			CPUMicros:          trimmedMean(s.cpu),
+			CPURounds:          s.cpu,
+			CallsPerSecond:     trimmedMean(s.rate),
+			PeakMiB:            peak,
+			OwnMiB:             slices.Max(s.own),
+			FixedRate:          rate,
+			FixedRateCPUMicros: trimmedMean(s.pacedCPU),
+			P50Micros:          micros(median(s.paced)),
+			P99Micros:          micros(percentile(s.paced, 99)),
+			AloneMicros:        micros(median(s.alone)),
+			RequestBytes:       meanSize(asked),
+			ResponseBytes:      meanSize(answers),
 		}
 	}
 	*b.results.of(decision) = c
@@ -86,10 +98,13 @@ func answer(engine *policy.Engine, asked []contract.Request) ([]contract.Respons
 }
 
 // startAll starts and warms up the servers. Those that it returns are running, even with an error.
-func (b *bench) startAll(ctx context.Context, asked []contract.Request, answers []contract.Response) (targets []*target, err error) {
+func (b *bench) startAll(
+	ctx context.Context, asked []contract.Request, answers []contract.Response,
+) (targets []*target, err error) {
 	add := func(t *target, failure error) {
 		if failure == nil {
-			t.call, targets = continuing(t.call), append(targets, t)
+			t.call = continuing(t.call)
+			targets = append(targets, t)
 			_, failure = saturate(ctx, t.call, callers, b.duration)
 		}
 		err = errors.Join(err, failure)
@@ -116,7 +131,7 @@ func alternate(rounds int, targets []*target, turn func(*target) error) error {
 	return nil
 }
 
-// fewerRounds is for what needs less repeating than CPU time per call.
+// fewerRounds is a third of the rounds, which is enough for every figure but the CPU time per call.
 func (b *bench) fewerRounds() int { return (b.rounds + 2) / 3 }
 
 func (b *bench) saturated(ctx context.Context, t *target, s *samples) error {
@@ -127,7 +142,8 @@ func (b *bench) saturated(ctx context.Context, t *target, s *samples) error {
 		return calls, err
 	})
 	own, ownErr := t.mib(residentOwn)
-	s.cpu, s.own = append(s.cpu, cpu), append(s.own, own)
+	s.cpu = append(s.cpu, cpu)
+	s.own = append(s.own, own)
 	return errors.Join(err, ownErr)
 }
 
@@ -141,7 +157,8 @@ func (b *bench) paced(ctx context.Context, t *target, rate float64, s *samples) 
 	if err != nil {
 		return err
 	}
-	s.pacedCPU, s.paced = append(s.pacedCPU, cpu), append(s.paced, took...)
+	s.pacedCPU = append(s.pacedCPU, cpu)
+	s.paced = append(s.paced, took...)
 	took, err = oneByOne(ctx, t.call, b.duration/10)
 	s.alone = append(s.alone, took...)
 	return err

@@ -32,14 +32,20 @@ func startIssuer(folder string) (*issuer, error) {
 	if err != nil {
 		return nil, err
 	}
-	i := &issuer{folder: folder, key: key, keys: httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
-		fmt.Fprintf(w, `{"keys":[{"kty":"RSA","alg":"RS256","use":"sig","kid":"bench","n":%q,"e":"AQAB"}]}`, base64URL(key.N.Bytes()))
-	}))}
+	i := &issuer{
+		folder: folder,
+		key:    key,
+		keys: httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+			fmt.Fprintf(w, `{"keys":[{"kty":"RSA","alg":"RS256","use":"sig","kid":"bench","n":%q,"e":"AQAB"}]}`,
+				base64URL(key.N.Bytes()))
+		})),
+	}
 	ca := testpki.NewCA("bench")
 	testpki.Write(i.file("ca.crt"), ca.PEM)
 	ca.Issue("verdict", "127.0.0.1").Write(folder, "server")
 	ca.Issue("operator").Write(folder, "client")
-	testpki.Write(i.file("issuer.crt"), pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: i.keys.Certificate().Raw}))
+	testpki.Write(i.file("issuer.crt"),
+		pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: i.keys.Certificate().Raw}))
 	return i, i.writeToken("token", "clusters-alder")
 }
 
@@ -47,9 +53,11 @@ func (i *issuer) file(name string) string { return filepath.Join(i.folder, name)
 
 // writeToken writes a token with the claims, and so the length, of a projected one.
 func (i *issuer) writeToken(name, namespace string) error {
-	const uid, account = "3f1c9a52-7d0e-4b86-a1f4-5c2e8d9b6a70", "control-plane-operator"
+	const uid = "3f1c9a52-7d0e-4b86-a1f4-5c2e8d9b6a70"
+	const account = "control-plane-operator"
 	now := time.Now().Unix()
-	claims := fmt.Sprintf(`{"aud":["verdict"],"exp":%d,"iat":%d,"nbf":%[2]d,"iss":%q,"jti":%q,"sub":"system:serviceaccount:%s:%s",`+
+	claims := fmt.Sprintf(`{"aud":["verdict"],"exp":%d,"iat":%d,"nbf":%[2]d,"iss":%q,"jti":%q,`+
+		`"sub":"system:serviceaccount:%s:%s",`+
 		`"kubernetes.io":{"namespace":%[5]q,"node":{"name":"ip-10-0-1-17.ec2.internal","uid":%[4]q},`+
 		`"pod":{"name":"%[6]s-6d5f7c9b84-x7k2p","uid":%[4]q},"serviceaccount":{"name":%[6]q,"uid":%[4]q}}}`,
 		now+3600, now, i.keys.URL, uid, namespace, account)
@@ -64,13 +72,15 @@ func (i *issuer) writeToken(name, namespace string) error {
 
 // security returns the flags of the named server, and the options that call it.
 func (i *issuer) security(name string) ([]string, []clients.Option) {
-	tls, trust := []string{"--tls-cert", i.file("server.crt"), "--tls-key", i.file("server.key")}, clients.WithCA(i.file("ca.crt"))
+	tls := []string{"--tls-cert", i.file("server.crt"), "--tls-key", i.file("server.key")}
+	trust := clients.WithCA(i.file("ca.crt"))
 	switch name {
 	case withMTLS:
 		return append(tls, "--tls-client-ca", i.file("ca.crt"), "--allow", "cert:operator=*"),
 			[]clients.Option{trust, clients.WithClientCertificate(i.file("client.crt"), i.file("client.key"))}
 	case withToken:
-		return append(tls, "--token-issuer", i.keys.URL, "--token-jwks-url", i.keys.URL, "--token-issuer-ca", i.file("issuer.crt"),
+		return append(tls,
+				"--token-issuer", i.keys.URL, "--token-jwks-url", i.keys.URL, "--token-issuer-ca", i.file("issuer.crt"),
 				"--allow", "system:serviceaccount:clusters-*:control-plane-operator=*"),
 			[]clients.Option{trust, clients.WithToken(i.file("token"))}
 	default:

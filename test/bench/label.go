@@ -12,15 +12,18 @@ import (
 
 // label runs the scenario that times a node's label from its Machine's nodeRef, on real API servers.
 func (b *bench) label(ctx context.Context) error {
-	text, err := output(ctx, "go", "-C", harness.Path("test"), "test", "./scenarios", "-run", "^$", "-bench", "NodeRefToLabel", "-benchtime", "1x")
+	text, err := output(ctx, "go", "-C", harness.Path("test"), "test", "./scenarios",
+		"-run", "^$", "-bench", "NodeRefToLabel", "-benchtime", "1x")
 	if err != nil {
 		return err
 	}
 	var d delay
-	if d.P50Millis, err = benchmarkMetric(text, "p50-ms"); err != nil {
+	d.P50Millis, err = benchmarkMetric(text, "p50-ms")
+	if err != nil {
 		return err
 	}
-	if d.P99Millis, err = benchmarkMetric(text, "p99-ms"); err != nil {
+	d.P99Millis, err = benchmarkMetric(text, "p99-ms")
+	if err != nil {
 		return err
 	}
 	b.results.Label = &d

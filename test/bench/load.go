@@ -57,7 +57,7 @@ var wallClock = clock{time.Now, func(d time.Duration) {
 }}
 
 // pace starts calls at a fixed rate, whether or not earlier ones have ended, and
-// times each from when it was due. A stall so counts against every call that it delays.
+// times each from when it was due. That way a stall counts against every call that it delays.
 func (c clock) pace(ctx context.Context, call caller, rate float64, calls int) ([]time.Duration, error) {
 	const mostInFlight = 512 // Later calls wait here, on the clock, instead of being shed.
 	took := make([]time.Duration, calls)
@@ -101,7 +101,8 @@ func median[T cmp.Ordered](values []T) T { return percentile(values, 50) }
 // trimmedMean leaves out the lowest and the highest tenth. On a machine whose speed
 // wanders between two levels, a median jumps from one to the other.
 func trimmedMean(values []float64) float64 {
-	tenth, sum := len(values)/10, 0.0
+	tenth := len(values) / 10
+	sum := 0.0
 	kept := slices.Sorted(slices.Values(values))[tenth : len(values)-tenth]
 	for _, value := range kept {
 		sum += value

@@ -40,8 +40,14 @@ func parts() []part {
 	for _, decision := range decisions {
 		all = append(all, part{decision, func(b *bench, ctx context.Context) error { return b.compare(ctx, decision) }})
 	}
-	return append(all, part{"profile", (*bench).profile}, part{"scaling", (*bench).scaling}, part{"connections", (*bench).connections},
-		part{"plan", (*bench).plan}, part{"replay", (*bench).replay}, part{"label", (*bench).label})
+	return append(all,
+		part{"profile", (*bench).profile},
+		part{"scaling", (*bench).scaling},
+		part{"connections", (*bench).connections},
+		part{"plan", (*bench).plan},
+		part{"replay", (*bench).replay},
+		part{"label", (*bench).label},
+	)
 }
 
 func main() {
@@ -63,7 +69,8 @@ func run(ctx context.Context) error {
 		names = append(names, p.name)
 	}
 	var b bench
-	only := flag.String("only", "", "run these `parts`, and keep the other figures in bin/bench.json: none, or any of "+strings.Join(names, ","))
+	only := flag.String("only", "",
+		"run these `parts`, and keep the other figures in bin/bench.json: none, or any of "+strings.Join(names, ","))
 	page := flag.Bool("page", false, "then write the tables and the chart of docs/performance.md")
 	flag.StringVar(&b.verdict, "verdict", harness.Verdict(), "the `binary` to measure")
 	flag.IntVar(&b.rounds, "rounds", 60, "how many times each server takes its turn")
@@ -105,17 +112,20 @@ func (b *bench) measure(ctx context.Context, chosen []string) (err error) {
 		return errors.New("it needs Linux, for the CPU time and memory in /proc")
 	}
 	earlier := b.results.Setup.Rounds
-	if b.results.Setup, err = b.describeSetup(ctx); err != nil {
+	b.results.Setup, err = b.describeSetup(ctx)
+	if err != nil {
 		return err
 	}
 	if rounds := &b.results.Setup.Rounds; earlier != "" && earlier != *rounds {
 		*rounds = fmt.Sprintf("%s; then for %s, %s", earlier, strings.Join(chosen, " and "), *rounds)
 	}
-	if b.folder, err = os.MkdirTemp("", "verdict-bench-"); err != nil {
+	b.folder, err = os.MkdirTemp("", "verdict-bench-")
+	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(b.folder)) }()
-	if b.issuer, err = startIssuer(b.folder); err != nil {
+	b.issuer, err = startIssuer(b.folder)
+	if err != nil {
 		return err
 	}
 	defer b.issuer.keys.Close()

@@ -36,10 +36,16 @@ func startOPA(ctx context.Context, requests []contract.Request, answers []contra
 	if err != nil {
 		return nil, err
 	}
-	t := &target{process: p, name: opa, address: address, hangUp: client.http.CloseIdleConnections, call: func(ctx context.Context, n int) error {
-		_, err := client.ask(ctx, n)
-		return err
-	}}
+	t := &target{
+		process: p,
+		name:    opa,
+		address: address,
+		hangUp:  client.http.CloseIdleConnections,
+		call: func(ctx context.Context, n int) error {
+			_, err := client.ask(ctx, n)
+			return err
+		},
+	}
 	if err := client.checkAnswers(ctx, answers); err != nil {
 		t.close()
 		return nil, err
@@ -59,7 +65,14 @@ type opaClient struct {
 func newOPAClient(server string, requests []contract.Request) (*opaClient, error) {
 	method := contract.For(requests[0])
 	c := &opaClient{
-		http:   &http.Client{Timeout: callTimeout, Transport: &http.Transport{MaxConnsPerHost: callers, MaxIdleConnsPerHost: callers, DisableCompression: true}},
+		http: &http.Client{
+			Timeout: callTimeout,
+			Transport: &http.Transport{
+				MaxConnsPerHost:     callers,
+				MaxIdleConnsPerHost: callers,
+				DisableCompression:  true,
+			},
+		},
 		method: method, url: server + "/v1/data/verdict/" + method.Decision + "/response",
 	}
 	for _, request := range requests {

@@ -21,16 +21,21 @@ func writePage(folder string, r *results) error {
 	}
 	page := string(text)
 	for _, s := range sections(r) {
-		if page, err = fill(page, s.name, s.table.markdown()); err != nil {
+		page, err = fill(page, s.name, s.table.markdown())
+		if err != nil {
 			return fmt.Errorf("%s: %w", path, err)
 		}
 	}
-	return errors.Join(os.WriteFile(path, []byte(page), 0o644), os.WriteFile(filepath.Join(folder, "performance.svg"), chart(r), 0o644))
+	return errors.Join(
+		os.WriteFile(path, []byte(page), 0o644),
+		os.WriteFile(filepath.Join(folder, "performance.svg"), chart(r), 0o644),
+	)
 }
 
 // fill replaces what is between a section's two markers.
 func fill(page, name, content string) (string, error) {
-	opening, closing := "<!-- bench:"+name+" -->\n", "<!-- /bench:"+name+" -->"
+	opening := "<!-- bench:" + name + " -->\n"
+	closing := "<!-- /bench:" + name + " -->"
 	before, rest, _ := strings.Cut(page, opening)
 	_, after, found := strings.Cut(rest, closing)
 	if !found {

@@ -53,7 +53,8 @@ func (b *bench) planOnce(ctx context.Context, dump string, nodes int) (cost, err
 	var plan struct {
 		Decisions []struct{} `json:"decisions"`
 	}
-	if err = json.Unmarshal(out.Bytes(), &plan); err == nil && len(plan.Decisions) != nodes {
+	err = json.Unmarshal(out.Bytes(), &plan)
+	if err == nil && len(plan.Decisions) != nodes {
 		err = fmt.Errorf("it made %d decisions about %d nodes", len(plan.Decisions), nodes)
 	}
 	return c, err
@@ -75,12 +76,14 @@ func guestYAML(nodes int) []byte {
 		labels("    ", node.GetLabels())
 	}
 	for _, machine := range guest.GetMachines() {
-		fmt.Fprintf(&out, object+"  namespace: %s\n  labels:\n", clusterAPI, "Machine", machine.GetName(), guest.GetControlPlaneNamespace())
+		fmt.Fprintf(&out, object+"  namespace: %s\n  labels:\n",
+			clusterAPI, "Machine", machine.GetName(), guest.GetControlPlaneNamespace())
 		labels("    ", machine.GetLabels())
 		fmt.Fprintf(&out, "status:\n  nodeRef:\n    name: %s\n", machine.GetNodeName())
 	}
 	for _, set := range guest.GetMachineSets() {
-		fmt.Fprintf(&out, object+"  namespace: %s\n  annotations:\n", clusterAPI, "MachineSet", set.GetName(), guest.GetControlPlaneNamespace())
+		fmt.Fprintf(&out, object+"  namespace: %s\n  annotations:\n",
+			clusterAPI, "MachineSet", set.GetName(), guest.GetControlPlaneNamespace())
 		for _, key := range set.GetAnnotationKeys() {
 			fmt.Fprintf(&out, "    %s: \"1\"\n", key)
 		}

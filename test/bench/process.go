@@ -139,7 +139,11 @@ func runToEnd(cmd *exec.Cmd, status int) (cost, error) {
 			if state.ExitCode() != status {
 				return cost{}, errors.Join(fmt.Errorf("the exit status is %d, not %d", state.ExitCode(), status), p.err)
 			}
-			return cost{Seconds: time.Since(began).Seconds(), CPUSeconds: (state.UserTime() + state.SystemTime()).Seconds(), PeakMiB: peak}, nil
+			return cost{
+				Seconds:    time.Since(began).Seconds(),
+				CPUSeconds: (state.UserTime() + state.SystemTime()).Seconds(),
+				PeakMiB:    peak,
+			}, nil
 		}
 	}
 }

@@ -23,8 +23,11 @@ var stages = []stage{
 	{"Collector", regexp.MustCompile(`runtime\.(gcBgMarkWorker|gcAssistAlloc|bgsweep|bgscavenge)`)},
 	{"Rule", regexp.MustCompile(`verdict/policy\.\(\*Engine\)`)},
 	{"Protobuf", regexp.MustCompile(`protobuf/proto\.`)},
-	{"Admission", regexp.MustCompile(`verdict/server\.(admission\.admit|release)`)},
-	{"Metrics, recovery, the rest of the handler", regexp.MustCompile(`go-grpc-middleware|verdict/server\.\(\*Server\)\.describe`)},
+	{"Admission", regexp.MustCompile(`verdict/server\.(admission\.admit|keepSlot|\(\*slot\)\.release)`)},
+	{
+		"Metrics, recovery, the rest of the handler",
+		regexp.MustCompile(`go-grpc-middleware|verdict/server\.\(\*Server\)\.describe`),
+	},
 	{"gRPC, kernel, scheduler", regexp.MustCompile(``)},
 }
 
@@ -47,7 +50,8 @@ func (b *bench) profile(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		if all[decision], err = shares(traces); err != nil {
+		all[decision], err = shares(traces)
+		if err != nil {
 			return err
 		}
 	}
@@ -57,7 +61,8 @@ func (b *bench) profile(ctx context.Context) error {
 
 // shares reads `pprof -traces`, which gives each stack after a rule of dashes and its time.
 func shares(traces string) (map[string]float64, error) {
-	byStage, total := map[string]float64{}, 0.0
+	byStage := map[string]float64{}
+	total := 0.0
 	for _, stack := range regexp.MustCompile(`(?m)^-+\+-+$`).Split(traces, -1)[1:] {
 		words := strings.Fields(stack)
 		if len(words) == 0 {

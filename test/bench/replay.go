@@ -24,7 +24,11 @@ const (
 // that changes the canary clusters' sidecars.
 func (b *bench) replay(ctx context.Context) error {
 	var log, out bytes.Buffer
-	recorder := &decisionlog.Recorder{ClientConnInterface: policy.NewEngine(policy.Default()), Out: &log, Caller: "cert:operator"}
+	recorder := &decisionlog.Recorder{
+		ClientConnInterface: policy.NewEngine(policy.Default()),
+		Out:                 &log,
+		Caller:              "cert:operator",
+	}
 	call := asking(recorder, requests.Mixed(distinctLines/len(decisions)))
 	for n := range distinctLines {
 		if err := call(ctx, n); err != nil {
@@ -36,8 +40,10 @@ func (b *bench) replay(ctx context.Context) error {
 		copies[i] = bytes.NewReader(log.Bytes())
 	}
 
-	cmd := exec.CommandContext(ctx, b.verdict, "replay", "-f", "-", "--policy", harness.Path("examples", "policy", "canary.yaml"), "-o", "json")
-	cmd.Stdin, cmd.Stdout = io.MultiReader(copies...), &out
+	canary := harness.Path("examples", "policy", "canary.yaml")
+	cmd := exec.CommandContext(ctx, b.verdict, "replay", "-f", "-", "--policy", canary, "-o", "json")
+	cmd.Stdin = io.MultiReader(copies...)
+	cmd.Stdout = &out
 	c, err := runToEnd(cmd, exitDiffers)
 	if err != nil {
 		return err

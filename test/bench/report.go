@@ -5,7 +5,7 @@ import (
 	"slices"
 )
 
-// section is a table, with the name of its place on the page.
+// section is a table, with the name of its markers on the page.
 type section struct {
 	name  string
 	table table
@@ -42,12 +42,27 @@ func requestsTable(r *results) table {
 }
 
 func callsTable(r *results) table {
-	t := table{{"Decision", "Server", "CPU µs/call", "Range", "Calls/s", "Peak MiB", "Own MiB", "Fixed rate", "p50 µs", "p99 µs"}}
+	t := table{
+		{
+			"Decision",
+			"Server",
+			"CPU µs/call",
+			"Range",
+			"Calls/s",
+			"Peak MiB",
+			"Own MiB",
+			"Fixed rate",
+			"p50 µs",
+			"p99 µs",
+		},
+	}
 	for decision, c := range r.compared {
 		for _, server := range servers {
 			if f, ok := c[server.name]; ok {
-				t.add(decision, server.title, number(f.CPUMicros), whole(slices.Min(f.CPURounds))+"–"+whole(slices.Max(f.CPURounds)),
-					whole(f.CallsPerSecond), whole(f.PeakMiB), whole(f.OwnMiB), whole(f.FixedRate), whole(f.P50Micros), whole(f.P99Micros))
+				cpuRange := whole(slices.Min(f.CPURounds)) + "–" + whole(slices.Max(f.CPURounds))
+				t.add(decision, server.title, number(f.CPUMicros), cpuRange,
+					whole(f.CallsPerSecond), whole(f.PeakMiB), whole(f.OwnMiB),
+					whole(f.FixedRate), whole(f.P50Micros), whole(f.P99Micros))
 			}
 		}
 	}
@@ -55,9 +70,12 @@ func callsTable(r *results) table {
 }
 
 func hopTable(r *results) table {
-	t := table{{"Decision", "In process, µs", "Over loopback, µs", "The hop adds, µs", "With a token and the log, it adds"}}
+	t := table{
+		{"Decision", "In process, µs", "Over loopback, µs", "The hop adds, µs", "With a token and the log, it adds"},
+	}
 	for decision, c := range r.compared {
-		local, remote := c[inProcess].AloneMicros, c[plainVerdict].AloneMicros
+		local := c[inProcess].AloneMicros
+		remote := c[plainVerdict].AloneMicros
 		t.add(decision, number(local), whole(remote), whole(remote-local), whole(c[withToken].AloneMicros-local))
 	}
 	return t

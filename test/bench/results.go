@@ -88,7 +88,13 @@ type setup struct {
 }
 
 func (r *results) of(decision string) *comparison {
-	return map[string]*comparison{"sidecar": &r.Sidecar, "release": &r.Release, "node": &r.Node, "shoot": &r.Shoot, "secret": &r.Secret}[decision]
+	return map[string]*comparison{
+		"sidecar": &r.Sidecar,
+		"release": &r.Release,
+		"node":    &r.Node,
+		"shoot":   &r.Shoot,
+		"secret":  &r.Secret,
+	}[decision]
 }
 
 // compared yields the decisions that have been measured.
@@ -125,9 +131,11 @@ func (b *bench) describeSetup(ctx context.Context) (setup, error) {
 	memory, memoryErr := procMiB("/proc/meminfo", "MemTotal")
 	about, opaErr := output(ctx, opaBinary, "version")
 	opaVersion, _, _ := strings.Cut(strings.TrimPrefix(about, "Version: "), "\n")
+	model := cmp.Or(procField("/proc/cpuinfo", "model name"), "an unnamed CPU")
+	platform := runtime.GOOS + "/" + runtime.GOARCH
 	return setup{
-		Hardware: fmt.Sprintf("%d cores of %s, %.0f GiB", runtime.NumCPU(), cmp.Or(procField("/proc/cpuinfo", "model name"), "an unnamed CPU"), memory/1024),
-		Software: fmt.Sprintf("%s/%s, %s, grpc-go %s, OPA %s", runtime.GOOS, runtime.GOARCH, runtime.Version(), grpc.Version, opaVersion),
+		Hardware: fmt.Sprintf("%d cores of %s, %.0f GiB", runtime.NumCPU(), model, memory/1024),
+		Software: fmt.Sprintf("%s, %s, grpc-go %s, OPA %s", platform, runtime.Version(), grpc.Version, opaVersion),
 		Rounds:   fmt.Sprintf("%d, of %s for each server", b.rounds, b.duration),
 	}, errors.Join(memoryErr, opaErr)
 }

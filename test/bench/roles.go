@@ -23,10 +23,13 @@ const profiled = "profiled"
 
 // roles are the servers that this program can be, as `bench ROLE ADDRESS ARGUMENT`,
 // so that each has a process of its own.
-var roles = map[string]func(ctx context.Context, address, argument string) error{floor: serveFloor, profiled: serveProfiled}
+var roles = map[string]func(ctx context.Context, address, argument string) error{
+	floor:    serveFloor,
+	profiled: serveProfiled,
+}
 
-// serveFloor is grpc-go with verdict's transport and collector settings and nothing
-// else. It decodes each request, and encodes the next of the responses on standard input.
+// serveFloor is grpc-go with verdict's transport settings and nothing else.
+// It decodes each request, and encodes the next of the responses on standard input.
 func serveFloor(ctx context.Context, address, path string) error {
 	method := contract.Find(path)
 	responses, err := readResponses(method, bufio.NewReader(os.Stdin))
@@ -38,7 +41,8 @@ func serveFloor(ctx context.Context, address, path string) error {
 		return responses[int(calls.Add(1))%len(responses)], decode(method.NewRequest())
 	}
 	s := grpc.NewServer(transport.ServerOptions(server.DefaultMaxConnectionAge)...)
-	s.RegisterService(&grpc.ServiceDesc{ServiceName: method.Service, Methods: []grpc.MethodDesc{{MethodName: method.Name, Handler: handler}}}, nil)
+	methods := []grpc.MethodDesc{{MethodName: method.Name, Handler: handler}}
+	s.RegisterService(&grpc.ServiceDesc{ServiceName: method.Service, Methods: methods}, nil)
 	listener, err := net.Listen("tcp", address)
 	if err != nil {
 		return err
@@ -69,7 +73,8 @@ func serveProfiled(ctx context.Context, address, profile string) error {
 	if err != nil {
 		return err
 	}
-	if err = pprof.StartCPUProfile(file); err == nil {
+	err = pprof.StartCPUProfile(file)
+	if err == nil {
 		err = s.Serve(ctx)
 		pprof.StopCPUProfile()
 	}

@@ -51,7 +51,9 @@ func (b *bench) scaling(ctx context.Context) error {
 func meanCost(costs []cost) cost {
 	var seconds, cpu, peak []float64
 	for _, c := range costs {
-		seconds, cpu, peak = append(seconds, c.Seconds), append(cpu, c.CPUSeconds), append(peak, c.PeakMiB)
+		seconds = append(seconds, c.Seconds)
+		cpu = append(cpu, c.CPUSeconds)
+		peak = append(peak, c.PeakMiB)
 	}
 	return cost{trimmedMean(seconds), trimmedMean(cpu), trimmedMean(peak)}
 }
@@ -98,13 +100,19 @@ func (b *bench) connections(ctx context.Context) error {
 		return err
 	}
 	b.results.Connections = &crowd{
-		Errors: int(failed.Load()), ConnectSeconds: connecting.Seconds(), BaseMiB: base, KiBPerConnection: (peak - base) * 1024 / crowdSize, CPUMicros: cpu,
+		Errors:           int(failed.Load()),
+		ConnectSeconds:   connecting.Seconds(),
+		BaseMiB:          base,
+		KiBPerConnection: (peak - base) * 1024 / crowdSize,
+		CPUMicros:        cpu,
 	}
 	return nil
 }
 
 // connect dials all the connections at once, as after a replica's restart, and times the first call of each.
-func (b *bench) connect(ctx context.Context, conns []*clients.Conn, address string, call caller) (time.Duration, error) {
+func (b *bench) connect(
+	ctx context.Context, conns []*clients.Conn, address string, call caller,
+) (time.Duration, error) {
 	token := func(i int) string { return fmt.Sprint("token-", i) }
 	for i := range conns {
 		if err := b.issuer.writeToken(token(i), fmt.Sprint("clusters-", i)); err != nil {
@@ -115,7 +123,10 @@ func (b *bench) connect(ctx context.Context, conns []*clients.Conn, address stri
 	var group errgroup.Group
 	for i := range conns {
 		group.Go(func() (err error) {
-			conns[i], err = clients.Dial(address, clients.WithCA(b.issuer.file("ca.crt")), clients.WithToken(b.issuer.file(token(i))), clients.WithTimeout(callTimeout))
+			conns[i], err = clients.Dial(address,
+				clients.WithCA(b.issuer.file("ca.crt")),
+				clients.WithToken(b.issuer.file(token(i))),
+				clients.WithTimeout(callTimeout))
 			if err != nil {
 				return err
 			}

@@ -58,7 +58,9 @@ func asking(conn grpc.ClientConnInterface, requests []contract.Request) caller {
 	}
 }
 
-func startGRPC(name, address string, cmd *exec.Cmd, requests []contract.Request, options ...clients.Option) (*target, error) {
+func startGRPC(
+	name, address string, cmd *exec.Cmd, requests []contract.Request, options ...clients.Option,
+) (*target, error) {
 	p, err := startListening(cmd, address)
 	if err != nil {
 		return nil, err
@@ -68,7 +70,8 @@ func startGRPC(name, address string, cmd *exec.Cmd, requests []contract.Request,
 		p.stop()
 		return nil, err
 	}
-	return &target{process: p, name: name, address: address, call: asking(conn, requests), hangUp: func() { _ = conn.Close() }}, nil
+	hangUp := func() { _ = conn.Close() }
+	return &target{process: p, name: name, address: address, call: asking(conn, requests), hangUp: hangUp}, nil
 }
 
 // startVerdict starts the binary as one of plainVerdict, withMTLS and withToken.
@@ -81,7 +84,8 @@ func (b *bench) startVerdict(ctx context.Context, name string, requests []contra
 	args, options := b.issuer.security(name)
 	if name != plainVerdict {
 		// Small files, so that even a short run rotates them and reuses their pages, as a long one does.
-		args = append(args, "--decision-log", filepath.Join(b.folder, name+".jsonl"), "--decision-log-mib", "10", "--decision-log-backups", "1")
+		log := filepath.Join(b.folder, name+".jsonl")
+		args = append(args, "--decision-log", log, "--decision-log-mib", "10", "--decision-log-backups", "1")
 	}
 	args = slices.Concat([]string{"serve", "--listen", address, "--metrics-listen", metrics}, args)
 	t, err := startGRPC(name, address, exec.CommandContext(ctx, b.verdict, args...), requests, options...)
@@ -117,7 +121,9 @@ func startFloor(ctx context.Context, requests []contract.Request, answers []cont
 // alone would not do: sidecar's have one minter or two, and none is of the mean size.
 func ofEverySize(answers []contract.Response) []contract.Response {
 	const few = 16
-	bySize := slices.SortedFunc(slices.Values(answers), func(a, b contract.Response) int { return proto.Size(a) - proto.Size(b) })
+	bySize := slices.SortedFunc(slices.Values(answers), func(a, b contract.Response) int {
+		return proto.Size(a) - proto.Size(b)
+	})
 	picked := make([]contract.Response, few)
 	for i := range picked {
 		const stride = 7 // So that the large ones do not come in a run.

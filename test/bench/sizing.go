@@ -32,7 +32,13 @@ func assumptionsTable() table {
 // sizingTable takes the cost of a call from the nearly idle connections, where
 // nothing is batched, and that of a burst from the saturated server.
 func sizingTable(r *results) table {
-	t := table{{"With TLS, tokens and the log", whole(clustersPerManagement) + " hosted clusters", "A fleet of " + whole(fleetClusters)}}
+	t := table{
+		{
+			"With TLS, tokens and the log",
+			whole(clustersPerManagement) + " hosted clusters",
+			"A fleet of " + whole(fleetClusters),
+		},
+	}
 	var objects, burstMicros float64
 	for decision, count := range objectsPerCluster {
 		f, measured := (*r.of(decision))[withToken]
@@ -46,7 +52,8 @@ func sizingTable(r *results) table {
 	summed := func(what string, format func(float64) string, each float64) {
 		t.add(what, format(each), format(each*managements))
 	}
-	rate, connections := objects/resyncSeconds*changeFactor, float64(clustersPerManagement*connectionsPerCluster)
+	rate := objects / resyncSeconds * changeFactor
+	connections := float64(clustersPerManagement * connectionsPerCluster)
 	pings := connections * replicasPerManagement / pingSeconds
 	replicaMiB := r.Connections.BaseMiB + connections*r.Connections.KiBPerConnection/1024
 
@@ -54,7 +61,8 @@ func sizingTable(r *results) table {
 	summed("Replicas", whole, replicasPerManagement)
 	summed("Calls a second", whole, rate)
 	summed("Keepalive pings a second", whole, pings)
-	summed("Cores, at "+whole(r.Connections.CPUMicros)+" µs for a call or a ping", number, (rate+pings)*r.Connections.CPUMicros/1e6)
+	cores := (rate + pings) * r.Connections.CPUMicros / 1e6
+	summed("Cores, at "+whole(r.Connections.CPUMicros)+" µs for a call or a ping", number, cores)
 	summed("Memory in GiB, at "+whole(replicaMiB)+" MiB a replica", number, replicasPerManagement*replicaMiB/1024)
 	summed("CPU seconds to ask about every object at once", number, burstMicros/1e6)
 	return t

@@ -13,9 +13,11 @@ func (c cluster) node() contract.Request {
 	request := c.guest(1, 1)
 	switch c.IntN(20) {
 	case 0:
-		request.Machines, request.MachineSets = nil, nil
+		request.Machines = nil
+		request.MachineSets = nil
 	case 1, 2:
-		request.Machines, request.MachineSets = nil, nil
+		request.Machines = nil
+		request.MachineSets = nil
 		request.Nodes[0].Labels["karpenter.sh/nodepool"] = "default"
 	case 3:
 		request.MachineSets = nil
@@ -39,11 +41,14 @@ func (c cluster) guest(nodes, sets int) *verdictv1.DecideNodeLabelsRequest {
 	}
 	first := c.IntN(1 << 20)
 	for i := range nodes {
-		set, address := request.GetMachineSets()[i%sets], first+i
+		set := request.GetMachineSets()[i%sets]
+		address := first + i
 		name := fmt.Sprintf("ip-10-%d-%d-%d.ec2.internal", address>>16, address>>8&0xff, address&0xff)
 		request.Nodes = append(request.Nodes, &verdictv1.Node{Name: name, Labels: c.nodeLabels(name)})
 		request.Machines = append(request.Machines, &verdictv1.Machine{
-			Name: fmt.Sprintf("%s-%05x", set.GetName(), address), NodeName: name, Labels: maps.Clone(set.GetSelector().GetMatchLabels()),
+			Name:     fmt.Sprintf("%s-%05x", set.GetName(), address),
+			NodeName: name,
+			Labels:   maps.Clone(set.GetSelector().GetMatchLabels()),
 		})
 	}
 	return request

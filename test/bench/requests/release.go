@@ -21,7 +21,10 @@ func (c cluster) release() contract.Request {
 	for i := range history {
 		r := c.releaseAt(minor - i)
 		history[i] = &verdictv1.HistoryEntry{
-			State: "Completed", Version: r.GetVersion(), Image: r.GetImage(), CompletionTime: timestamppb.New(lastChange.AddDate(0, -3*i, -c.IntN(30))),
+			State:          "Completed",
+			Version:        r.GetVersion(),
+			Image:          r.GetImage(),
+			CompletionTime: timestamppb.New(lastChange.AddDate(0, -3*i, -c.IntN(30))),
 		}
 	}
 	status := &verdictv1.VersionStatus{Desired: releaseOf(history[0]), History: history}
@@ -29,11 +32,16 @@ func (c cluster) release() contract.Request {
 		Labels:    c.labels(),
 		NodeClass: &verdictv1.NodeClass{Name: c.pick("default", "gpu", "spot-workers")},
 		ControlPlane: &verdictv1.ControlPlane{
-			Namespace: c.namespace, VersionStatus: status, ControlPlaneVersion: status, NetworkType: "OVNKubernetes", Platform: "AWS",
+			Namespace:           c.namespace,
+			VersionStatus:       status,
+			ControlPlaneVersion: status,
+			NetworkType:         "OVNKubernetes",
+			Platform:            "AWS",
 		},
 	}
 	if c.oneIn(3) {
-		history[0].State, history[0].CompletionTime = "Partial", nil
+		history[0].State = "Partial"
+		history[0].CompletionTime = nil
 		request.ControlPlane.UpgradeAge = durationpb.New(time.Duration(c.IntN(7200)) * time.Second)
 	}
 	if !c.oneIn(10) {
@@ -53,13 +61,19 @@ func (c cluster) pin(request *verdictv1.DecideReleaseRequest, controlPlaneMinor 
 	}
 	request.Graph = &verdictv1.GraphLookup{Outcome: verdictv1.GraphOutcome_GRAPH_OUTCOME_FOUND, Payload: pin.GetImage()}
 	if c.oneIn(5) {
-		failures := []verdictv1.GraphOutcome{verdictv1.GraphOutcome_GRAPH_OUTCOME_NOT_FOUND, verdictv1.GraphOutcome_GRAPH_OUTCOME_UNAVAILABLE}
+		failures := []verdictv1.GraphOutcome{
+			verdictv1.GraphOutcome_GRAPH_OUTCOME_NOT_FOUND,
+			verdictv1.GraphOutcome_GRAPH_OUTCOME_UNAVAILABLE,
+		}
 		request.Graph = &verdictv1.GraphLookup{Outcome: failures[c.IntN(2)]}
 	}
 }
 
 func (c cluster) releaseAt(minor int) *verdictv1.Release {
-	return &verdictv1.Release{Version: fmt.Sprintf("4.%d.%d", minor, c.IntN(30)), Image: "quay.io/openshift-release-dev/ocp-release@sha256:" + c.hex(64)}
+	return &verdictv1.Release{
+		Version: fmt.Sprintf("4.%d.%d", minor, c.IntN(30)),
+		Image:   "quay.io/openshift-release-dev/ocp-release@sha256:" + c.hex(64),
+	}
 }
 
 func releaseOf(entry *verdictv1.HistoryEntry) *verdictv1.Release {

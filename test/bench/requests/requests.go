@@ -37,7 +37,7 @@ func Mixed(n int) []contract.Request {
 	return all
 }
 
-// cluster is a hosted cluster or a Shoot, with the dice that decide its state.
+// cluster is a hosted cluster or a Shoot, with the random source that decides its state.
 type cluster struct {
 	*rand.Rand
 	name, namespace, infraID string
@@ -46,7 +46,8 @@ type cluster struct {
 func newCluster(seed int) cluster {
 	c := cluster{Rand: rand.New(rand.NewPCG(uint64(seed), 1))}
 	c.name = fmt.Sprint(c.pick("alder", "birch", "juniper", "sycamore"), "-", seed)
-	c.namespace, c.infraID = "clusters-"+c.name, c.name+"-"+c.hex(5)
+	c.namespace = "clusters-" + c.name
+	c.infraID = c.name + "-" + c.hex(5)
 	return c
 }
 

@@ -11,13 +11,20 @@ func (c cluster) sidecar() contract.Request {
 	volumes := []string{"kubeconfig", "serving-cert", "config", "trusted-ca", "tmp-dir"}[:2+c.IntN(4)]
 	first := &verdictv1.Container{Name: name}
 	for _, volume := range volumes {
-		first.VolumeMounts = append(first.VolumeMounts, &verdictv1.VolumeMount{Name: volume, MountPath: "/etc/" + name + "/" + volume})
+		first.VolumeMounts = append(first.VolumeMounts, &verdictv1.VolumeMount{
+			Name:      volume,
+			MountPath: "/etc/" + name + "/" + volume,
+		})
 	}
 	request := &verdictv1.DecideSidecarRequest{
 		Labels: c.labels(),
 		Workload: &verdictv1.Workload{
-			Kind: "Deployment", Namespace: c.namespace, Name: name, Volumes: volumes,
-			Containers: []*verdictv1.Container{first}, InitContainers: []*verdictv1.Container{{Name: "availability-prober"}},
+			Kind:           "Deployment",
+			Namespace:      c.namespace,
+			Name:           name,
+			Volumes:        volumes,
+			Containers:     []*verdictv1.Container{first},
+			InitContainers: []*verdictv1.Container{{Name: "availability-prober"}},
 		},
 		KubeVersion:    c.pick("v1.28.15+ff493be", "v1.30.4-eks-a737599", "v1.32.6", "v1.33.2"),
 		Platform:       c.pick("AWS", "AWS", "Azure", "GCP"),
