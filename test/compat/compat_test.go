@@ -10,8 +10,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/operator-verdict/verdict/test/compat/nodecluster"
 	"github.com/operator-verdict/verdict/test/internal/harness"
+	"github.com/operator-verdict/verdict/test/internal/nodecluster"
 )
 
 func TestOldAndNewWorkTogether(t *testing.T) {

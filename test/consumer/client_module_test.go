@@ -11,8 +11,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/operator-verdict/verdict/test/compat/nodecluster"
 	"github.com/operator-verdict/verdict/test/internal/harness"
+	"github.com/operator-verdict/verdict/test/internal/nodecluster"
 )
 
 // makeClientModule runs `make client-module` into a folder of the test's, and returns the module's path.

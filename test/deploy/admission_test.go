@@ -17,9 +17,12 @@ import (
 var everyOption = []string{
 	"operate.enabled=true", "operate.apply={release,node,shoot,secret}", "operate.controlPlaneNamespace=default",
 	"operate.guestKubeconfigSecret=guest", "operate.gardenKubeconfigSecret=garden", "operate.extraArgs={--seed=eu-1}",
-	"callers.clientCAConfigMap=client-ca", "autoscaling.enabled=true", "extraArgs={--decision-log=-}", "imagePullSecrets={pull}",
-	"monitoring.serviceMonitor=true", "monitoring.alerts=true", "monitoring.dashboard=true", "monitoring.labels.release=prometheus",
-	"env[0].name=OTEL_SERVICE_NAME", "env[0].value=verdict", "nodeSelector.role=infra", "tolerations[0].operator=Exists",
+	"callers.clientCAConfigMap=client-ca", "autoscaling.enabled=true",
+	"extraArgs={--decision-log=-}", "imagePullSecrets={pull}",
+	"monitoring.serviceMonitor=true", "monitoring.alerts=true",
+	"monitoring.dashboard=true", "monitoring.labels.release=prometheus",
+	"env[0].name=OTEL_SERVICE_NAME", "env[0].value=verdict",
+	"nodeSelector.role=infra", "tolerations[0].operator=Exists",
 	"priorityClassName=system-cluster-critical",
 }
 
@@ -61,7 +64,8 @@ func TestAnAPIServerThatEnforcesTheRestrictedStandard(t *testing.T) {
 			{policyHead, 20261225000004},
 		} {
 			c.install(t, "upgraded", set(), setPolicy(t, step.text))
-			stored, err := policy.Parse("policy.yaml", []byte(get[corev1.ConfigMap](t, c, "upgraded", "verdict").Data["policy.yaml"]))
+			text := get[corev1.ConfigMap](t, c, "upgraded", "verdict").Data["policy.yaml"]
+			stored, err := policy.Parse("policy.yaml", []byte(text))
 			require.NoError(t, err)
 			assert.Equal(t, step.serial, stored.Serial())
 		}
@@ -90,5 +94,6 @@ func applyPlainManifests(t *testing.T, c *cluster) {
 	assert.Equal(t, corev1.ClusterIPNone, service.ClusterIP)
 	assert.Equal(t, pod.Labels, service.Selector)
 	assert.Equal(t, pod.Labels, get[policyv1.PodDisruptionBudget](t, c, namespace, "verdict").Spec.Selector.MatchLabels)
-	assert.Subset(t, pod.Labels, get[networkingv1.NetworkPolicy](t, c, namespace, "verdict").Spec.PodSelector.MatchLabels)
+	networkPolicy := get[networkingv1.NetworkPolicy](t, c, namespace, "verdict")
+	assert.Subset(t, pod.Labels, networkPolicy.Spec.PodSelector.MatchLabels)
 }

@@ -29,17 +29,41 @@ func TestTheChartRefuses(t *testing.T) {
 		{"an unknown source of TLS", set("tls.source=none"), "/tls/source"},
 		{"cert-manager without an issuer", set("tls.source=certManager"), "tls.issuerRef.name is required"},
 		{"a Secret without a name", set("tls.secretName="), "tls.secretName is required"},
-		{"callers who need not prove themselves", set("callers.tokenIssuer="), "callers.tokenIssuer or callers.clientCAConfigMap is required"},
+		{
+			"callers who need not prove themselves",
+			set("callers.tokenIssuer="),
+			"callers.tokenIssuer or callers.clientCAConfigMap is required",
+		},
 		{"no allow list", set("callers.allow=null"), "callers.allow is required"},
 		{"an allowance without decisions", set("callers.allow={cert:gardenlet}"), "/callers/allow/0"},
-		{"labelling this cluster's own nodes by omission", set("operate.enabled=true", "operate.apply={node}"), "needs operate.guestKubeconfigSecret"},
-		{"operate without tokens", set("operate.enabled=true", "callers.tokenIssuer=", "callers.clientCAConfigMap=ca"), "operate needs callers.tokenIssuer"},
+		{
+			"labelling this cluster's own nodes by omission",
+			set("operate.enabled=true", "operate.apply={node}"),
+			"needs operate.guestKubeconfigSecret",
+		},
+		{
+			"operate without tokens",
+			set("operate.enabled=true", "callers.tokenIssuer=", "callers.clientCAConfigMap=ca"),
+			"operate needs callers.tokenIssuer",
+		},
 		{"a single replica", set("replicas=1"), "/replicas"},
-		{"autoscaling below the replicas", set("autoscaling.enabled=true", "replicas=7"), "maxReplicas is below replicas"},
+		{
+			"autoscaling below the replicas",
+			set("autoscaling.enabled=true", "replicas=7"),
+			"maxReplicas is below replicas",
+		},
 		{"a misspelt value", set("replicaCount=3"), "replicaCount"},
 		{"a policy as values, whose numbers Helm would change", set("policy.serial=1"), "/policy"},
-		{"a policy that is no policy file", append(set(), setPolicy(t, "sidecar: {}")...), "with a line `kind: Policy`"},
-		{"a serial that it cannot raise", append(set(), setPolicy(t, policyHead+`serial: "3"`)...), "serial must be a whole number"},
+		{
+			"a policy that is no policy file",
+			append(set(), setPolicy(t, "sidecar: {}")...),
+			"with a line `kind: Policy`",
+		},
+		{
+			"a serial that it cannot raise",
+			append(set(), setPolicy(t, policyHead+`serial: "3"`)...),
+			"serial must be a whole number",
+		},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			output, err := template(t, c.flags).CombinedOutput()
@@ -62,7 +86,8 @@ func TestThePolicyKeepsItsMeaningAndGetsASerial(t *testing.T) {
 		{"from Windows", "\ufeff" + strings.ReplaceAll("---\n"+policyHead+settings, "\n", "\r\n"), 1},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			text := ofKind[corev1.ConfigMap](t, render(t, set(), setPolicy(t, c.text)), "ConfigMap")[0].Data["policy.yaml"]
+			rendered := render(t, set(), setPolicy(t, c.text))
+			text := ofKind[corev1.ConfigMap](t, rendered, "ConfigMap")[0].Data["policy.yaml"]
 			assert.Contains(t, text, settings)
 			parsed, err := policy.Parse("policy.yaml", []byte(text))
 			require.NoError(t, err)
@@ -89,7 +114,8 @@ func TestTheServerHasNoRoleAndNoFixedUser(t *testing.T) {
 
 func TestAnUpgradeLeavesTheReplicasToTheAutoscaler(t *testing.T) {
 	t.Parallel()
-	assert.Nil(t, ofKind[appsv1.Deployment](t, render(t, set("autoscaling.enabled=true")), "Deployment")[0].Spec.Replicas)
+	autoscaled := render(t, set("autoscaling.enabled=true"))
+	assert.Nil(t, ofKind[appsv1.Deployment](t, autoscaled, "Deployment")[0].Spec.Replicas)
 }
 
 func TestOperateMayWriteOnlyWhatItApplies(t *testing.T) {
@@ -107,7 +133,11 @@ func TestOperateMayWriteOnlyWhatItApplies(t *testing.T) {
 		{"nothing by default", operate(), nil},
 		{"release", operate("operate.apply={release}"), with("patch openshiftec2nodeclasses/status")},
 		{"node", operate("operate.apply={node}"), with("patch nodes")},
-		{"node through Machines", append(operate("operate.apply={node}"), setPolicy(t, policyHead+"node: {through: machine}")...), with("patch nodes", "patch machines")},
+		{
+			"node through Machines",
+			append(operate("operate.apply={node}"), setPolicy(t, policyHead+"node: {through: machine}")...),
+			with("patch nodes", "patch machines"),
+		},
 		{"node in another cluster", operate("operate.apply={node}", "operate.guestKubeconfigSecret=guest"), with()},
 		{"shoot", operate("operate.apply={shoot}"), with("patch shoots", "patch shoots/status")},
 		{"secret", operate("operate.apply={secret}"), with(
@@ -124,7 +154,8 @@ func TestOperateMayWriteOnlyWhatItApplies(t *testing.T) {
 					case slices.Contains(rule.Verbs, "delete"):
 						assert.ElementsMatch(t, secret.ControlPlaneOperator.Secrets(), rule.ResourceNames)
 					default:
-						assert.ElementsMatch(t, append(secret.ControlPlaneOperator.Secrets(), secret.HyperShiftOperator.Secrets()...), rule.ResourceNames)
+						owned := append(secret.ControlPlaneOperator.Secrets(), secret.HyperShiftOperator.Secrets()...)
+						assert.ElementsMatch(t, owned, rule.ResourceNames)
 					}
 				}
 			}

@@ -15,7 +15,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
-	"github.com/operator-verdict/verdict/cmd/verdict/internal/fleet"
 	"github.com/operator-verdict/verdict/internal/testutil/testpki"
 	"github.com/operator-verdict/verdict/test/internal/harness"
 )
@@ -47,42 +46,42 @@ func startCluster(t *testing.T, minor string) *cluster {
 
 // standIns take any fields. They are for the other projects' kinds that the chart makes or operate reads.
 func standIns() []*apiextensionsv1.CustomResourceDefinition {
-	byName := map[string]*apiextensionsv1.CustomResourceDefinition{}
 	var all []*apiextensionsv1.CustomResourceDefinition
 	add := func(group, version, kind string, scope apiextensionsv1.ResourceScope) {
 		plural := strings.Replace(strings.ToLower(kind)+"s", "classs", "classes", 1)
-		name := plural + "." + group
-		if group == "" || byName[name] != nil {
-			return
-		}
-		crd := &apiextensionsv1.CustomResourceDefinition{ObjectMeta: metav1.ObjectMeta{Name: name}}
-		crd.Spec.Group, crd.Spec.Scope, crd.Spec.Names.Kind, crd.Spec.Names.Plural = group, scope, kind, plural
+		crd := &apiextensionsv1.CustomResourceDefinition{ObjectMeta: metav1.ObjectMeta{Name: plural + "." + group}}
+		crd.Spec.Group = group
+		crd.Spec.Scope = scope
+		crd.Spec.Names.Kind = kind
+		crd.Spec.Names.Plural = plural
 		crd.Spec.Versions = []apiextensionsv1.CustomResourceDefinitionVersion{{
 			Name: version, Served: true, Storage: true,
-			Schema: &apiextensionsv1.CustomResourceValidation{OpenAPIV3Schema: &apiextensionsv1.JSONSchemaProps{Type: "object", XPreserveUnknownFields: new(true)}},
+			Schema: &apiextensionsv1.CustomResourceValidation{
+				OpenAPIV3Schema: &apiextensionsv1.JSONSchemaProps{Type: "object", XPreserveUnknownFields: new(true)},
+			},
 		}}
-		byName[name], all = crd, append(all, crd)
+		all = append(all, crd)
 	}
 	add("cert-manager.io", "v1", "Certificate", apiextensionsv1.NamespaceScoped)
 	add("monitoring.coreos.com", "v1", "ServiceMonitor", apiextensionsv1.NamespaceScoped)
 	add("monitoring.coreos.com", "v1", "PrometheusRule", apiextensionsv1.NamespaceScoped)
-	for _, job := range fleet.Jobs() {
-		for _, need := range slices.Concat(job.Needs, job.Wants) {
-			scope := apiextensionsv1.NamespaceScoped
-			if need.Role == fleet.Guest {
-				scope = apiextensionsv1.ClusterScoped
-			}
-			add(need.Kind.Group, need.Kind.Versions[0], need.Kind.Kind, scope)
-		}
-	}
+	add("cluster.x-k8s.io", "v1beta2", "Machine", apiextensionsv1.NamespaceScoped)
+	add("cluster.x-k8s.io", "v1beta2", "MachineSet", apiextensionsv1.NamespaceScoped)
+	add("hypershift.openshift.io", "v1beta1", "HostedCluster", apiextensionsv1.NamespaceScoped)
+	add("hypershift.openshift.io", "v1beta1", "HostedControlPlane", apiextensionsv1.NamespaceScoped)
+	add("karpenter.hypershift.openshift.io", "v1", "OpenshiftEC2NodeClass", apiextensionsv1.ClusterScoped)
+	add("karpenter.sh", "v1", "NodeClaim", apiextensionsv1.ClusterScoped)
+	add("core.gardener.cloud", "v1beta1", "Shoot", apiextensionsv1.NamespaceScoped)
+	add("extensions.gardener.cloud", "v1alpha1", "Worker", apiextensionsv1.NamespaceScoped)
 	return all
 }
 
-// namespace makes one that enforces the restricted Pod Security Standard.
+// namespace makes a namespace that enforces the restricted Pod Security Standard.
 func (c *cluster) namespace(t *testing.T, name string) {
 	t.Helper()
 	labels := map[string]string{"pod-security.kubernetes.io/enforce": "restricted"}
-	require.NoError(t, c.Create(t.Context(), &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name, Labels: labels}}))
+	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name, Labels: labels}}
+	require.NoError(t, c.Create(t.Context(), namespace))
 }
 
 // install installs or upgrades the release "verdict".
@@ -107,5 +106,8 @@ func get[T any, P interface {
 func (c *cluster) podOf(t *testing.T, namespace, name string) *corev1.Pod {
 	t.Helper()
 	template := get[appsv1.Deployment](t, c, namespace, name).Spec.Template
-	return &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, GenerateName: name + "-", Labels: template.Labels}, Spec: template.Spec}
+	return &corev1.Pod{
+		ObjectMeta: metav1.ObjectMeta{Namespace: namespace, GenerateName: name + "-", Labels: template.Labels},
+		Spec:       template.Spec,
+	}
 }

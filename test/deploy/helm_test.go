@@ -41,14 +41,14 @@ func read(t *testing.T, path string) []byte {
 	return content
 }
 
-// helm knows nothing of the user's clusters and plugins.
+// helm returns a Helm command that cannot see the user's clusters and plugins.
 func helm(t *testing.T, args ...string) *exec.Cmd {
 	cmd := exec.Command(tool("helm"), args...)
 	cmd.Env = []string{"HOME=" + t.TempDir()}
 	return cmd
 }
 
-// set gives the least values that render, with these on top.
+// set returns the flags for the fewest values with which the chart renders, followed by the given ones.
 func set(values ...string) []string {
 	least := []string{
 		"image=verdict:test", "tls.source=secret", "tls.secretName=verdict-tls",
@@ -62,7 +62,8 @@ func setPolicy(t *testing.T, text string) []string {
 }
 
 func template(t *testing.T, flags ...[]string) *exec.Cmd {
-	return helm(t, append([]string{"template", "verdict", chart, "--namespace", "verdict-system"}, slices.Concat(flags...)...)...)
+	args := []string{"template", "verdict", chart, "--namespace", "verdict-system"}
+	return helm(t, append(args, slices.Concat(flags...)...)...)
 }
 
 type objects []*unstructured.Unstructured
@@ -98,7 +99,8 @@ func ofKind[T any](t *testing.T, all objects, kinds ...string) (found []T) {
 	for _, o := range all {
 		if slices.Contains(kinds, o.GetKind()) {
 			var typed T
-			require.NoError(t, runtime.DefaultUnstructuredConverter.FromUnstructuredWithValidation(o.Object, &typed, true))
+			err := runtime.DefaultUnstructuredConverter.FromUnstructuredWithValidation(o.Object, &typed, true)
+			require.NoError(t, err)
 			found = append(found, typed)
 		}
 	}

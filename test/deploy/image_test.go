@@ -20,14 +20,18 @@ const manifestType = "application/vnd.oci.image.manifest.v1+json"
 
 // serveEmptyBase returns the name of an image with no files, whose user is root, on loopback.
 func serveEmptyBase(t *testing.T) string {
-	config := fmt.Sprintf(`{"os":"linux","architecture":%q,"rootfs":{"type":"layers","diff_ids":[]},"config":{"User":"root"}}`, runtime.GOARCH)
+	config := fmt.Sprintf(`{"os":"linux","architecture":%q,`+
+		`"rootfs":{"type":"layers","diff_ids":[]},"config":{"User":"root"}}`, runtime.GOARCH)
 	digest := fmt.Sprintf("sha256:%x", sha256.Sum256([]byte(config)))
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /v2/{$}", func(http.ResponseWriter, *http.Request) {})
-	mux.HandleFunc("GET /v2/empty/blobs/"+digest, func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, config) })
+	mux.HandleFunc("GET /v2/empty/blobs/"+digest, func(w http.ResponseWriter, _ *http.Request) {
+		fmt.Fprint(w, config)
+	})
 	mux.HandleFunc("GET /v2/empty/manifests/", func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Content-Type", manifestType)
-		fmt.Fprintf(w, `{"schemaVersion":2,"mediaType":%q,"layers":[],"config":{"mediaType":"application/vnd.oci.image.config.v1+json","size":%d,"digest":%q}}`,
+		fmt.Fprintf(w, `{"schemaVersion":2,"mediaType":%q,"layers":[],`+
+			`"config":{"mediaType":"application/vnd.oci.image.config.v1+json","size":%d,"digest":%q}}`,
 			manifestType, len(config), digest)
 	})
 	registry := httptest.NewServer(mux)
@@ -47,7 +51,8 @@ type ociDocument struct {
 // buildImage runs `make image`, unpacks the layers and returns the path of the entrypoint.
 func buildImage(t *testing.T) string {
 	t.Helper()
-	layout := filepath.Join(makeRelease(t, "image", "IMAGE_BASE="+serveEmptyBase(t), "IMAGE_PLATFORMS=linux/"+runtime.GOARCH), "image")
+	dist := makeRelease(t, "image", "IMAGE_BASE="+serveEmptyBase(t), "IMAGE_PLATFORMS=linux/"+runtime.GOARCH)
+	layout := filepath.Join(dist, "image")
 	blob := func(digest string) string {
 		return filepath.Join(layout, "blobs", strings.Replace(digest, ":", "/", 1))
 	}

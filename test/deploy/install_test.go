@@ -24,7 +24,8 @@ const version = "v0.0.1-test"
 func makeRelease(t *testing.T, target string, variables ...string) string {
 	t.Helper()
 	dist := t.TempDir()
-	cmd := exec.Command("make", append([]string{"-C", harness.Path(), target, "VERSION=" + version, "DIST=" + dist}, variables...)...)
+	args := []string{"-C", harness.Path(), target, "VERSION=" + version, "DIST=" + dist}
+	cmd := exec.Command("make", append(args, variables...)...)
 	cmd.Env = append(os.Environ(), "MAKEFLAGS=", "DOCKER_CONFIG="+t.TempDir())
 	run(t, cmd)
 	return dist
@@ -47,7 +48,8 @@ func serve(t *testing.T, binary string) *harness.Server {
 
 func assertAnswers(t *testing.T, server *harness.Server, flags ...string) {
 	t.Helper()
-	cmd := exec.Command(tool("grpcurl"), append(flags, "-d", "@", server.Addr, "verdict.v1.SidecarService/DecideSidecar")...)
+	args := append(flags, "-d", "@", server.Addr, "verdict.v1.SidecarService/DecideSidecar")
+	cmd := exec.Command(tool("grpcurl"), args...)
 	cmd.Stdin = bytes.NewReader(read(t, harness.Path("examples", "requests", "sidecar.json")))
 	assert.Contains(t, run(t, cmd), `"placement": "PLACEMENT_NATIVE_SIDECAR"`)
 }
@@ -75,26 +77,30 @@ func TestTheArchiveServesOutsideTheCheckout(t *testing.T) {
 func TestGoInstallFromAGitURLServes(t *testing.T) {
 	t.Parallel()
 	const module = "github.com/operator-verdict/verdict"
-	repository, bin := t.TempDir(), t.TempDir()
+	repository := t.TempDir()
+	bin := t.TempDir()
 	goEnv := strings.Split(run(t, exec.Command("go", "env", "GOMODCACHE", "GOPROXY")), "\n")
 	env := append(os.Environ(),
 		// git takes the module's URL to mean the repository, and can reach no other.
 		"GIT_CONFIG_GLOBAL=/dev/null", "GIT_ALLOW_PROTOCOL=file", "GIT_CONFIG_COUNT=1",
 		"GIT_CONFIG_KEY_0=url.file://"+repository+".insteadOf", "GIT_CONFIG_VALUE_0=https://"+module,
 		// The made-up version stays out of the user's module cache, which serves the dependencies.
-		"GOMODCACHE="+t.TempDir(), "GOPROXY=file://"+goEnv[0]+"/cache/download,"+strings.TrimSuffix(goEnv[1], ",direct"),
+		"GOMODCACHE="+t.TempDir(),
+		"GOPROXY=file://"+goEnv[0]+"/cache/download,"+strings.TrimSuffix(goEnv[1], ",direct"),
 		"GONOPROXY=github.com/operator-verdict", "GOSUMDB=off", "GOFLAGS=-modcacherw",
 		// With the archive's flags, so that its build cache serves.
 		"CGO_ENABLED=0", "GOBIN="+bin)
 	in := func(folder string, args ...string) {
 		cmd := exec.Command(args[0], args[1:]...)
-		cmd.Dir, cmd.Env = folder, env
+		cmd.Dir = folder
+		cmd.Env = env
 		run(t, cmd)
 	}
 
 	in(repository, "git", "init", "--quiet")
 	in(repository, "git", "--work-tree", harness.Path(), "add", "--all")
-	in(repository, "git", "-c", "user.name=test", "-c", "user.email=test@example.com", "commit", "--quiet", "--message", "The checkout as it is")
+	in(repository, "git", "-c", "user.name=test", "-c", "user.email=test@example.com",
+		"commit", "--quiet", "--message", "The checkout as it is")
 	in(repository, "git", "tag", version)
 	in(bin, "go", "install", "-trimpath", "-ldflags=-s -w", module+"/cmd/verdict@"+version)
 

@@ -25,7 +25,8 @@ const poll = 20 * time.Millisecond
 // stand-in on loopback.
 func (c *cluster) command(t *testing.T, binary string, pod *corev1.Pod, moves ...string) *exec.Cmd {
 	t.Helper()
-	container, folders := pod.Spec.Containers[0], map[string]string{}
+	container := pod.Spec.Containers[0]
+	folders := map[string]string{}
 	require.Empty(t, container.Command, "the image's entrypoint is what runs")
 	for _, volume := range pod.Spec.Volumes {
 		folders[volume.Name] = t.TempDir()
@@ -39,8 +40,10 @@ func (c *cluster) command(t *testing.T, binary string, pod *corev1.Pod, moves ..
 	for _, port := range container.Ports {
 		moves = append(moves, fmt.Sprintf("=:%d", port.ContainerPort), "=127.0.0.1:0")
 	}
-	cmd, move := exec.Command(binary), strings.NewReplacer(moves...)
-	cmd.Dir, cmd.Env = t.TempDir(), []string{}
+	cmd := exec.Command(binary)
+	move := strings.NewReplacer(moves...)
+	cmd.Dir = t.TempDir()
+	cmd.Env = []string{}
 	for _, variable := range container.Env {
 		cmd.Env = append(cmd.Env, variable.Name+"="+variable.Value)
 	}
@@ -94,11 +97,14 @@ func (c *cluster) files(t *testing.T, pod *corev1.Pod, volume corev1.Volume) map
 	return files
 }
 
-// token is for the API server if audience is empty.
+// token returns a service account's token. It is for the API server if audience is empty.
 func (c *cluster) token(t *testing.T, namespace, account, audience string) string {
 	t.Helper()
-	request := &authenticationv1.TokenRequest{Spec: authenticationv1.TokenRequestSpec{Audiences: strings.Fields(audience)}}
-	require.NoError(t, c.SubResource("token").Create(t.Context(), get[corev1.ServiceAccount](t, c, namespace, account), request))
+	request := &authenticationv1.TokenRequest{
+		Spec: authenticationv1.TokenRequestSpec{Audiences: strings.Fields(audience)},
+	}
+	serviceAccount := get[corev1.ServiceAccount](t, c, namespace, account)
+	require.NoError(t, c.SubResource("token").Create(t.Context(), serviceAccount, request))
 	return request.Status.Token
 }
 
@@ -107,8 +113,12 @@ func (c *cluster) kubeconfigOf(t *testing.T, pod *corev1.Pod) string {
 	t.Helper()
 	path := t.TempDir() + "/kubeconfig"
 	require.NoError(t, clientcmd.WriteToFile(clientcmdapi.Config{
-		Clusters:       map[string]*clientcmdapi.Cluster{"pod": {Server: c.env.Config.Host, CertificateAuthorityData: c.env.Config.CAData}},
-		AuthInfos:      map[string]*clientcmdapi.AuthInfo{"pod": {Token: c.token(t, pod.Namespace, pod.Spec.ServiceAccountName, "")}},
+		Clusters: map[string]*clientcmdapi.Cluster{
+			"pod": {Server: c.env.Config.Host, CertificateAuthorityData: c.env.Config.CAData},
+		},
+		AuthInfos: map[string]*clientcmdapi.AuthInfo{
+			"pod": {Token: c.token(t, pod.Namespace, pod.Spec.ServiceAccountName, "")},
+		},
 		Contexts:       map[string]*clientcmdapi.Context{"pod": {Cluster: "pod", AuthInfo: "pod"}},
 		CurrentContext: "pod",
 	}, path))
@@ -120,7 +130,8 @@ func awaitProbes(t *testing.T, pod *corev1.Pod, metricsAddr string) {
 	t.Helper()
 	container := pod.Spec.Containers[0]
 	for _, probe := range []*corev1.Probe{container.StartupProbe, container.ReadinessProbe, container.LivenessProbe} {
-		require.Contains(t, container.Ports, corev1.ContainerPort{Name: probe.HTTPGet.Port.StrVal, ContainerPort: 8981, Protocol: corev1.ProtocolTCP})
+		port := corev1.ContainerPort{Name: probe.HTTPGet.Port.StrVal, ContainerPort: 8981, Protocol: corev1.ProtocolTCP}
+		require.Contains(t, container.Ports, port)
 		require.Contains(t, container.Args, "--metrics-listen=:8981")
 		require.Eventually(t, func() bool {
 			_, err := harness.Get(metricsAddr, probe.HTTPGet.Path)

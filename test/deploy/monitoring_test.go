@@ -51,7 +51,8 @@ func dashboardQueries(t *testing.T) (queries []rule) {
 	require.NoError(t, json.Unmarshal(read(t, dashboardFile), &dashboard))
 	for _, panel := range dashboard.Panels {
 		for _, target := range panel.Targets {
-			queries = append(queries, rule{panel.Title, strings.NewReplacer("$__rate_interval", "5m", "$namespace", ".*").Replace(target.Expr)})
+			variables := strings.NewReplacer("$__rate_interval", "5m", "$namespace", ".*")
+			queries = append(queries, rule{panel.Title, variables.Replace(target.Expr)})
 		}
 	}
 	require.NotEmpty(t, queries)
@@ -80,7 +81,8 @@ func assertMetricsExist(t *testing.T, pages string) {
 		}
 		require.NotEmpty(t, series, "%s has no metric", query.Alert)
 		for _, label := range word.FindAllString(strings.Join(labelSet.FindAllString(expr, -1), " "), -1) {
-			if label = strings.TrimRight(label, " ("); !slices.Contains(fromPrometheus, label) {
+			label = strings.TrimRight(label, " (")
+			if !slices.Contains(fromPrometheus, label) {
 				assert.Regexp(t, `[{,]`+label+`="`, series, query.Alert)
 			}
 		}
@@ -91,8 +93,10 @@ func TestPromtoolAcceptsTheAlertsAndTheDashboardsQueries(t *testing.T) {
 	t.Parallel()
 	queries, err := json.Marshal(ruleFile{[]ruleGroup{{"dashboard", dashboardQueries(t)}}})
 	require.NoError(t, err)
-	assert.Contains(t, run(t, exec.Command(tool("promtool"), "check", "rules", "--lint-fatal", alertsFile)), "SUCCESS: 5 rules")
-	assert.Contains(t, run(t, exec.Command(tool("promtool"), "check", "rules", "--lint=none", testpki.Write(t.TempDir()+"/queries.yaml", queries))), "SUCCESS")
+	checkAlerts := exec.Command(tool("promtool"), "check", "rules", "--lint-fatal", alertsFile)
+	assert.Contains(t, run(t, checkAlerts), "SUCCESS: 5 rules")
+	queriesFile := testpki.Write(t.TempDir()+"/queries.yaml", queries)
+	assert.Contains(t, run(t, exec.Command(tool("promtool"), "check", "rules", "--lint=none", queriesFile)), "SUCCESS")
 }
 
 func TestEachAlertFiresOnItsFaultAndNotBefore(t *testing.T) {

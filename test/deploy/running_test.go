@@ -24,21 +24,26 @@ const (
 // The server and operate run from the image, with the arguments, files and rights that the chart gives them.
 func TestTheImageUnderTheChart(t *testing.T) {
 	t.Parallel()
-	binary, c, ca := buildImage(t), startCluster(t, harness.Kubernetes), testpki.NewCA("ca")
+	binary := buildImage(t)
+	c := startCluster(t, harness.Kubernetes)
+	ca := testpki.NewCA("ca")
 	prepare(t, c, ca)
 	traces, tracing := startCollector(t)
 	c.install(t, system, tracing, set("callers.clientCAConfigMap=client-ca", "callers.allow[1]=cert:minter=sidecar",
-		"operate.enabled=true", "operate.apply={node}", "operate.guestIsThisCluster=true", "operate.controlPlaneNamespace=clusters-demo"))
+		"operate.enabled=true", "operate.apply={node}",
+		"operate.guestIsThisCluster=true", "operate.controlPlaneNamespace=clusters-demo"))
 
 	pod := c.podOf(t, system, "verdict")
-	server := harness.AwaitServing(t, harness.Start(t, c.command(t, binary, pod, "https://kubernetes.default.svc", strings.TrimSuffix(c.env.Config.Host, "/"))))
+	serve := c.command(t, binary, pod, "https://kubernetes.default.svc", strings.TrimSuffix(c.env.Config.Host, "/"))
+	server := harness.AwaitServing(t, harness.Start(t, serve))
 	awaitProbes(t, pod, server.MetricsAddr)
 	folder := t.TempDir()
 	trust := []string{"-cacert", testpki.Write(folder+"/ca.crt", ca.PEM), "-authority", serviceHost}
 
 	t.Run("is static and says its version", func(t *testing.T) { assertRelease(t, binary) })
 	t.Run("answers grpcurl with a token", func(t *testing.T) {
-		assertAnswers(t, server, append(trust, "-H", "authorization: Bearer "+c.token(t, "clusters-demo", "minter", "verdict"))...)
+		bearer := "authorization: Bearer " + c.token(t, "clusters-demo", "minter", "verdict")
+		assertAnswers(t, server, append(trust, "-H", bearer)...)
 	})
 	t.Run("answers grpcurl with a certificate", func(t *testing.T) {
 		cert, key := ca.Issue("minter").Write(folder, "minter")
@@ -52,19 +57,22 @@ func TestTheImageUnderTheChart(t *testing.T) {
 
 	pod = c.podOf(t, system, "verdict-operate")
 	cmd := c.command(t, binary, pod, "dns:///"+serviceHost+":8980", server.Addr)
-	cmd.Args = append(cmd.Args, "--tls-server-name", serviceHost, "--kubeconfig", c.kubeconfigOf(t, pod), "--timeout", "1m")
+	cmd.Args = append(cmd.Args, "--tls-server-name", serviceHost,
+		"--kubeconfig", c.kubeconfigOf(t, pod), "--timeout", "1m")
 	operate := harness.Start(t, cmd)
 	operateMetrics := operate.Await(t, `"metrics":"([^"]+)"`)[1]
 	awaitProbes(t, pod, operateMetrics)
 
 	t.Run("operate runs every decision and writes the one that it applies", func(t *testing.T) {
 		operate.Await(t, `"msg":"Applied"`)
-		assert.Equal(t, "true", get[corev1.Node](t, c, "", "alder").Labels["hypershift.openshift.io/nodepool-globalps-enabled"])
+		alder := get[corev1.Node](t, c, "", "alder")
+		assert.Equal(t, "true", alder.Labels["hypershift.openshift.io/nodepool-globalps-enabled"])
 		assert.NotRegexp(t, `Left out|forbidden`, operate.Output())
 	})
 
 	t.Run("a trace runs from the reconcile to the decision", func(t *testing.T) {
-		assert.Eventually(t, func() bool { return slices.Contains(traces.reasonsUnder("reconcile node"), "ReplacePool") }, harness.Patience, poll)
+		traced := func() bool { return slices.Contains(traces.reasonsUnder("reconcile node"), "ReplacePool") }
+		assert.Eventually(t, traced, harness.Patience, poll)
 	})
 
 	t.Run("every metric of the dashboard and the alerts exists", func(t *testing.T) {
@@ -74,7 +82,8 @@ func TestTheImageUnderTheChart(t *testing.T) {
 		served, err := harness.Get(server.MetricsAddr, "/metrics")
 		require.NoError(t, err)
 		server.Kill()
-		require.NoError(t, c.Create(t.Context(), &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: "during-the-outage"}}))
+		newNode := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: "during-the-outage"}}
+		require.NoError(t, c.Create(t.Context(), newNode))
 		operate.Await(t, "Holding")
 		operated, err := harness.Get(operateMetrics, "/metrics")
 		require.NoError(t, err)
@@ -91,9 +100,15 @@ func prepare(t *testing.T, c *cluster, ca *testpki.CA) {
 	pair := ca.Issue("verdict", serviceHost)
 	named := func(name string) metav1.ObjectMeta { return metav1.ObjectMeta{Namespace: system, Name: name} }
 	for _, o := range []client.Object{
-		&corev1.Secret{ObjectMeta: named("verdict-tls"), Data: map[string][]byte{"tls.crt": pair.Cert, "tls.key": pair.Key, "ca.crt": ca.PEM}},
+		&corev1.Secret{
+			ObjectMeta: named("verdict-tls"),
+			Data:       map[string][]byte{"tls.crt": pair.Cert, "tls.key": pair.Key, "ca.crt": ca.PEM},
+		},
 		&corev1.ConfigMap{ObjectMeta: named("client-ca"), Data: map[string]string{"ca.crt": string(ca.PEM)}},
-		&corev1.ConfigMap{ObjectMeta: named("kube-root-ca.crt"), Data: map[string]string{"ca.crt": string(c.env.Config.CAData)}},
+		&corev1.ConfigMap{
+			ObjectMeta: named("kube-root-ca.crt"),
+			Data:       map[string]string{"ca.crt": string(c.env.Config.CAData)},
+		},
 		&corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Namespace: "clusters-demo", Name: "minter"}},
 	} {
 		require.NoError(t, c.Create(t.Context(), o))

@@ -26,15 +26,19 @@ func startCollector(t *testing.T) (*collector, []string) {
 	t.Helper()
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	require.NoError(t, err)
-	c, server := &collector{}, grpc.NewServer()
+	c := &collector{}
+	server := grpc.NewServer()
 	collectorv1.RegisterTraceServiceServer(server, c)
 	go func() { _ = server.Serve(listener) }()
 	t.Cleanup(server.Stop)
-	return c, []string{"--set-string", "env[0].name=OTEL_EXPORTER_OTLP_ENDPOINT,env[0].value=http://" + listener.Addr().String() +
+	endpoint := "http://" + listener.Addr().String()
+	return c, []string{"--set-string", "env[0].name=OTEL_EXPORTER_OTLP_ENDPOINT,env[0].value=" + endpoint +
 		",env[1].name=OTEL_BSP_SCHEDULE_DELAY,env[1].value=50"}
 }
 
-func (c *collector) Export(_ context.Context, request *collectorv1.ExportTraceServiceRequest) (*collectorv1.ExportTraceServiceResponse, error) {
+func (c *collector) Export(
+	_ context.Context, request *collectorv1.ExportTraceServiceRequest,
+) (*collectorv1.ExportTraceServiceResponse, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for _, resource := range request.GetResourceSpans() {

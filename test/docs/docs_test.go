@@ -89,11 +89,14 @@ func TestGrpcurlAsksEachExampleRequestAndShowsTheComments(t *testing.T) {
 		"shoot":   {"ShootService/DecideShoot", "ReconcileDue"},
 		"secret":  {"SecretService/DecideSecret", "Owner"},
 	} {
-		answer := terminal.run("grpcurl -plaintext -d @ 127.0.0.1:8980 verdict.v1." + want[0] + " < examples/requests/" + request + ".json")
+		file := "examples/requests/" + request + ".json"
+		answer := terminal.run("grpcurl -plaintext -d @ 127.0.0.1:8980 verdict.v1." + want[0] + " < " + file)
 		assert.Contains(t, answer, `"reason": "`+want[1]+`"`)
 	}
-	assert.Contains(t, terminal.run("grpcurl -plaintext 127.0.0.1:8980 describe verdict.v1.Rotation"), "// Its `pendingWorkersRollouts`.")
+	described := terminal.run("grpcurl -plaintext 127.0.0.1:8980 describe verdict.v1.Rotation")
+	assert.Contains(t, described, "// Its `pendingWorkersRollouts`.")
 	assert.Contains(t, terminal.run("grpcurl -plaintext 127.0.0.1:8980 describe"), "service Health")
-	assert.Contains(t, terminal.run("grpcurl -plaintext -d '{}' 127.0.0.1:8980 verdict.v1.ShootService/DecideShoot"), `"field": "shoot.name"`)
+	refusal := terminal.run("grpcurl -plaintext -d '{}' 127.0.0.1:8980 verdict.v1.ShootService/DecideShoot")
+	assert.Contains(t, refusal, `"field": "shoot.name"`)
 	assert.Zero(t, terminal.server.Stop(t), "SIGTERM is a clean stop")
 }

@@ -62,14 +62,16 @@ func (m *terminal) run(command string) string {
 func (m *terminal) shell(line string) *exec.Cmd {
 	shell := exec.Command("sh", "-c", line)
 	shell.Dir = m.folder
-	shell.Env = append(os.Environ(), "PATH="+strings.Join([]string{harness.Path("bin"), harness.Path("bin", "tools"), os.Getenv("PATH")}, ":"))
+	path := []string{harness.Path("bin"), harness.Path("bin", "tools"), os.Getenv("PATH")}
+	shell.Env = append(os.Environ(), "PATH="+strings.Join(path, ":"))
 	return shell
 }
 
 func (m *terminal) serve(line string) {
 	line = strings.TrimSuffix(line, " 2>/dev/null") // Its log says which port it took.
 	m.serverArgs = strings.Fields(line)
-	m.server = harness.AwaitServing(m.t, harness.Start(m.t, m.shell("exec "+line+" --listen 127.0.0.1:0 --metrics-listen 127.0.0.1:0")))
+	shell := m.shell("exec " + line + " --listen 127.0.0.1:0 --metrics-listen 127.0.0.1:0")
+	m.server = harness.AwaitServing(m.t, harness.Start(m.t, shell))
 }
 
 var decisionCalls = regexp.MustCompile(`(?m)^grpc_server_handled_total\{.*"verdict\.v1\..*\} (\d+)$`)

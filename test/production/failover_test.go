@@ -18,9 +18,11 @@ import (
 // startTLSService returns a service, and the option to reach it with.
 func startTLSService(t *testing.T, replicas int, args ...string) (*service, clients.Option) {
 	t.Helper()
-	folder, ca := t.TempDir(), testpki.NewCA("ca")
+	folder := t.TempDir()
+	ca := testpki.NewCA("ca")
 	cert, key := ca.Issue("verdict", testdns.Host).Write(folder, "server")
-	return startService(t, replicas, append(args, "--tls-cert", cert, "--tls-key", key)...), clients.WithCA(testpki.Write(folder+"/ca.crt", ca.PEM))
+	trust := clients.WithCA(testpki.Write(folder+"/ca.crt", ca.PEM))
+	return startService(t, replicas, append(args, "--tls-cert", cert, "--tls-key", key)...), trust
 }
 
 func TestNoReconcileFailsWhileEveryReplicaIsReplacedAndOneIsKilled(t *testing.T) {
@@ -70,7 +72,8 @@ func TestAHungReplicaCausesOnlyHoldsUntilItIsDroppedAndComesBackLater(t *testing
 	l := startLoad(t, dial(t, s.target(), trust, clients.WithTimeout(2*time.Second)))
 	awaitTraffic(t, s.replicas...)
 
-	hung, failedBefore := s.replicas[0], len(l.soFar().failures)
+	hung := s.replicas[0]
+	failedBefore := len(l.soFar().failures)
 	hung.Signal(syscall.SIGSTOP)
 	since := time.Now()
 	// Every third call goes to it for as long as it is in use.
@@ -79,7 +82,8 @@ func TestAHungReplicaCausesOnlyHoldsUntilItIsDroppedAndComesBackLater(t *testing
 		return len(now.failures) > failedBefore && now.streak >= 100
 	}, harness.Patience, poll, "waiting for calls to avoid it")
 	dropped := l.soFar()
-	t.Logf("calls avoided it %s after it hung; %d held, the last after %s", time.Since(since).Round(10*time.Millisecond),
+	t.Logf("calls avoided it %s after it hung; %d held, the last after %s",
+		time.Since(since).Round(10*time.Millisecond),
 		len(dropped.failures)-failedBefore, dropped.lastFailure.Sub(since).Round(10*time.Millisecond))
 
 	hung.Signal(syscall.SIGCONT)

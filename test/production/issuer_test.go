@@ -45,7 +45,11 @@ func startIssuer(t *testing.T) *issuer {
 	require.NoError(t, err)
 	require.NoError(t, free.Close())
 	folder := t.TempDir()
-	i := &issuer{Environment: harness.APIServer(harness.Kubernetes), url: "https://" + free.Addr().String(), auditLog: folder + "/audit.log"}
+	i := &issuer{
+		Environment: harness.APIServer(harness.Kubernetes),
+		url:         "https://" + free.Addr().String(),
+		auditLog:    folder + "/audit.log",
+	}
 
 	server := i.ControlPlane.GetAPIServer()
 	server.Address, server.Port, _ = net.SplitHostPort(free.Addr().String())
@@ -65,9 +69,11 @@ func startIssuer(t *testing.T) *issuer {
 func (i *issuer) token(t *testing.T, namespace, name string, audiences ...string) string {
 	t.Helper()
 	core := i.api.CoreV1()
-	_, err := core.Namespaces().Create(t.Context(), &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: namespace}}, metav1.CreateOptions{})
+	home := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: namespace}}
+	_, err := core.Namespaces().Create(t.Context(), home, metav1.CreateOptions{})
 	require.NoError(t, client.IgnoreAlreadyExists(err))
-	_, err = core.ServiceAccounts(namespace).Create(t.Context(), &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Name: name}}, metav1.CreateOptions{})
+	account := &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Name: name}}
+	_, err = core.ServiceAccounts(namespace).Create(t.Context(), account, metav1.CreateOptions{})
 	require.NoError(t, client.IgnoreAlreadyExists(err))
 	request := &authenticationv1.TokenRequest{Spec: authenticationv1.TokenRequestSpec{Audiences: audiences}}
 	request, err = core.ServiceAccounts(namespace).CreateToken(t.Context(), name, request, metav1.CreateOptions{})
@@ -87,7 +93,8 @@ func (i *issuer) reissue(t *testing.T, token string, expiry time.Time) string {
 
 	key, err := keyutil.PrivateKeyFromFile(filepath.Join(i.ControlPlane.GetAPIServer().CertDir, "sa-signer.key"))
 	require.NoError(t, err)
-	signer, err := jose.NewSigner(jose.SigningKey{Algorithm: jose.SignatureAlgorithm(parsed.Headers[0].Algorithm), Key: key}, nil)
+	algorithm := jose.SignatureAlgorithm(parsed.Headers[0].Algorithm)
+	signer, err := jose.NewSigner(jose.SigningKey{Algorithm: algorithm, Key: key}, nil)
 	require.NoError(t, err)
 	token, err = jwt.Signed(signer).Claims(claims).Serialize()
 	require.NoError(t, err)

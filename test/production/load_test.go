@@ -40,7 +40,8 @@ func dial(t *testing.T, target string, options ...clients.Option) *clients.Conn 
 // reconcile takes the node reconciler's steps up to the write, for a new node of a
 // replace pool. A wrong answer is an error too.
 func reconcile(ctx context.Context, conn grpc.ClientConnInterface, name string) error {
-	const namespace, label = "clusters-demo", "hypershift.openshift.io/nodepool-globalps-enabled"
+	const namespace = "clusters-demo"
+	const label = "hypershift.openshift.io/nodepool-globalps-enabled"
 	pool := object.Fields{"pool": "workers"}
 	capi := func(kind, part string, fields object.Fields) []client.Object {
 		return []client.Object{&unstructured.Unstructured{Object: object.Fields{
@@ -57,7 +58,9 @@ func reconcile(ctx context.Context, conn grpc.ClientConnInterface, name string) 
 	if err != nil {
 		return err
 	}
-	if len(changes) != 1 || changes[0].Decision.GetReason() != "ReplacePool" || changes[0].After.GetLabels()[label] != "true" {
+	if len(changes) != 1 ||
+		changes[0].Decision.GetReason() != "ReplacePool" ||
+		changes[0].After.GetLabels()[label] != "true" {
 		return fmt.Errorf("a wrong answer for %s: %+v", name, changes)
 	}
 	return nil
@@ -104,7 +107,9 @@ func (l *load) record(err error) {
 	l.tally.calls++
 	l.tally.streak++
 	if err != nil {
-		l.tally.failures, l.tally.streak, l.tally.lastFailure = append(l.tally.failures, err), 0, time.Now()
+		l.tally.failures = append(l.tally.failures, err)
+		l.tally.streak = 0
+		l.tally.lastFailure = time.Now()
 	}
 }
 
@@ -118,7 +123,8 @@ func (l *load) soFar() tally {
 func (l *load) awaitMore(t *testing.T) {
 	t.Helper()
 	before := l.soFar().calls
-	require.Eventually(t, func() bool { return l.soFar().calls >= before+100 }, harness.Patience, poll, "waiting for calls")
+	enough := func() bool { return l.soFar().calls >= before+100 }
+	require.Eventually(t, enough, harness.Patience, poll, "waiting for calls")
 }
 
 func (l *load) requireNoFailure(t *testing.T) {

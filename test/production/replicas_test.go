@@ -44,7 +44,8 @@ func (s *service) target() string { return s.dns.Target(s.port) }
 func (s *service) add(t *testing.T) *harness.Server {
 	t.Helper()
 	host := fmt.Sprintf("127.0.0.%d", 2+hostsTaken.Add(1)%250)
-	replica := harness.Serve(t, append([]string{"--listen", net.JoinHostPort(host, s.port), "--decision-log", filepath.Join(s.logs, host)}, s.args...)...)
+	args := []string{"--listen", net.JoinHostPort(host, s.port), "--decision-log", filepath.Join(s.logs, host)}
+	replica := harness.Serve(t, append(args, s.args...)...)
 	_, s.port, _ = net.SplitHostPort(replica.Addr)
 	s.replicas = append(s.replicas, replica)
 	s.publish()
@@ -95,6 +96,7 @@ func awaitTraffic(t *testing.T, replicas ...*harness.Server) {
 	t.Helper()
 	for _, replica := range replicas {
 		before := answered(replica)
-		require.Eventually(t, func() bool { return answered(replica) > before }, harness.Patience, poll, "waiting for calls to reach %s", replica.Addr)
+		reached := func() bool { return answered(replica) > before }
+		require.Eventually(t, reached, harness.Patience, poll, "waiting for calls to reach %s", replica.Addr)
 	}
 }

@@ -14,8 +14,11 @@ import (
 // The steps are those of docs/operating.md. Each waits until the one before is in effect.
 func TestTheCAIsReplacedOnBothEndsUnderLoad(t *testing.T) {
 	t.Parallel()
-	a, b, folder := testpki.NewCA("A"), testpki.NewCA("B"), t.TempDir()
-	serverTrust, clientTrust := testpki.Write(folder+"/server-trust.crt", a.PEM), testpki.Write(folder+"/client-trust.crt", a.PEM)
+	a := testpki.NewCA("A")
+	b := testpki.NewCA("B")
+	folder := t.TempDir()
+	serverTrust := testpki.Write(folder+"/server-trust.crt", a.PEM)
+	clientTrust := testpki.Write(folder+"/client-trust.crt", a.PEM)
 	serverCert, serverKey := a.Issue("verdict", testdns.Host).Write(folder, "server")
 	s := startService(t, 3, "--tls-cert", serverCert, "--tls-key", serverKey, "--tls-client-ca", serverTrust)
 	onEveryReplica := func(pattern string) {
@@ -28,7 +31,8 @@ func TestTheCAIsReplacedOnBothEndsUnderLoad(t *testing.T) {
 		b.Issue(name).Write(folder, "client")
 		s.awaitCaller(t, "cert:"+name)
 	}
-	l := startLoad(t, dial(t, s.target(), clients.WithCA(clientTrust), clients.WithClientCertificate(a.Issue("operator").Write(folder, "client"))))
+	identity := clients.WithClientCertificate(a.Issue("operator").Write(folder, "client"))
+	l := startLoad(t, dial(t, s.target(), clients.WithCA(clientTrust), identity))
 
 	both := clients.WithCA(testpki.Write(folder+"/both.crt", a.PEM, b.PEM))
 	fromA := clients.WithClientCertificate(a.Issue("left-behind").Write(folder, "left-behind"))
@@ -66,6 +70,7 @@ func TestTheCAIsReplacedOnBothEndsUnderLoad(t *testing.T) {
 	t.Run("the client refuses a server with a certificate from A", func(t *testing.T) {
 		cert, key := a.Issue("verdict", testdns.Host).Write(folder, "old-server")
 		old := startService(t, 1, "--tls-cert", cert, "--tls-key", key)
-		assert.ErrorContains(t, reconcile(t.Context(), dial(t, old.target(), clients.WithCA(clientTrust)), "alder"), "unknown authority")
+		toOld := dial(t, old.target(), clients.WithCA(clientTrust))
+		assert.ErrorContains(t, reconcile(t.Context(), toOld, "alder"), "unknown authority")
 	})
 }

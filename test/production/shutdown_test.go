@@ -65,7 +65,10 @@ func TestDuringTheShutdownDelayItIsNotReadyAndStillAnswers(t *testing.T) {
 	require.NoError(t, err)
 	require.NoError(t, reconcile(t.Context(), dial(t, server.Addr), "on-a-new-connection"))
 
-	assert.Eventually(t, func() bool { server.Signal(syscall.SIGTERM); return server.Exited() }, harness.Patience, poll, "a second signal ends it")
+	assert.Eventually(t, func() bool {
+		server.Signal(syscall.SIGTERM)
+		return server.Exited()
+	}, harness.Patience, poll, "a second signal ends it")
 }
 
 func TestACallThatBeganBeforeSIGTERMIsAnswered(t *testing.T) {
@@ -82,7 +85,10 @@ func TestACallThatBeganBeforeSIGTERMIsAnswered(t *testing.T) {
 		return err != nil
 	}, harness.Patience, poll, "waiting for it to stop listening")
 
-	request := &verdictv1.DecideNodeLabelsRequest{ControlPlaneNamespace: "clusters-demo", Nodes: []*verdictv1.Node{{Name: "alder"}}}
+	request := &verdictv1.DecideNodeLabelsRequest{
+		ControlPlaneNamespace: "clusters-demo",
+		Nodes:                 []*verdictv1.Node{{Name: "alder"}},
+	}
 	response := &verdictv1.DecideNodeLabelsResponse{}
 	require.NoError(t, call.SendMsg(request))
 	require.NoError(t, call.RecvMsg(response))

@@ -16,7 +16,8 @@ import (
 
 func TestTokensOfARealAPIServer(t *testing.T) {
 	t.Parallel()
-	i, folder := startIssuer(t), t.TempDir()
+	i := startIssuer(t)
+	folder := t.TempDir()
 	s, trust := startTLSService(t, 1,
 		"--token-issuer", i.url,
 		"--token-issuer-ca", testpki.Write(folder+"/issuer.crt", i.Config.CAData),
@@ -42,11 +43,36 @@ func TestTokensOfARealAPIServer(t *testing.T) {
 		code        codes.Code
 		message     string
 	}{
-		{"are refused once expired", i.reissue(t, good, time.Now().Add(-time.Minute)), codes.Unauthenticated, "expired"},
-		{"are refused for another audience", i.token(t, "clusters-demo", "labeller", "vault"), codes.Unauthenticated, "audience"},
-		{"are refused for the API server's own audience", i.token(t, "clusters-demo", "labeller"), codes.Unauthenticated, "audience"},
-		{"are refused outside the allow list", i.token(t, "default", "labeller", "verdict"), codes.PermissionDenied, "system:serviceaccount:default:labeller"},
-		{"are refused for a decision that is not the caller's", i.token(t, "garden", "gardenlet", "verdict"), codes.PermissionDenied, "use node"},
+		{
+			"are refused once expired",
+			i.reissue(t, good, time.Now().Add(-time.Minute)),
+			codes.Unauthenticated,
+			"expired",
+		},
+		{
+			"are refused for another audience",
+			i.token(t, "clusters-demo", "labeller", "vault"),
+			codes.Unauthenticated,
+			"audience",
+		},
+		{
+			"are refused for the API server's own audience",
+			i.token(t, "clusters-demo", "labeller"),
+			codes.Unauthenticated,
+			"audience",
+		},
+		{
+			"are refused outside the allow list",
+			i.token(t, "default", "labeller", "verdict"),
+			codes.PermissionDenied,
+			"system:serviceaccount:default:labeller",
+		},
+		{
+			"are refused for a decision that is not the caller's",
+			i.token(t, "garden", "gardenlet", "verdict"),
+			codes.PermissionDenied,
+			"use node",
+		},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			conn, _ := dialWith(t, c.token)
@@ -73,7 +99,8 @@ func TestTokensOfARealAPIServer(t *testing.T) {
 		conn, file := dialWith(t, i.reissue(t, good, time.Now().Add(-time.Minute)))
 		require.ErrorIs(t, reconcile(t.Context(), conn, "alder"), clients.ErrDenied)
 		testpki.Write(file, []byte(i.reissue(t, good, time.Now().Add(time.Hour))))
-		assert.Eventually(t, func() bool { return reconcile(t.Context(), conn, "alder") == nil }, harness.Patience, poll)
+		accepted := func() bool { return reconcile(t.Context(), conn, "alder") == nil }
+		assert.Eventually(t, accepted, harness.Patience, poll)
 	})
 
 	t.Run("are accepted while the API server is away", func(t *testing.T) {

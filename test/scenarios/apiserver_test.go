@@ -97,7 +97,10 @@ func chooseCRDs(spec serverSpec) ([]*crd, error) {
 	if err := envtest.ReadCRDFiles(&own); err != nil {
 		return nil, err
 	}
-	theirs := envtest.CRDInstallOptions{Paths: filepath.SplitList(os.Getenv("VERDICT_TEST_CRDS")), ErrorIfPathMissing: true}
+	theirs := envtest.CRDInstallOptions{
+		Paths:              filepath.SplitList(os.Getenv("VERDICT_TEST_CRDS")),
+		ErrorIfPathMissing: true,
+	}
 	if err := envtest.ReadCRDFiles(&theirs); err != nil {
 		return nil, fmt.Errorf("VERDICT_TEST_CRDS: %w", err)
 	}

@@ -25,7 +25,7 @@ type request struct {
 
 func (r request) isWrite() bool { return !slices.Contains([]string{"get", "list", "watch"}, r.Verb) }
 
-// requests describes those of the scenario's operators that match, like "patch shoots/fern/status".
+// requests describes the matching requests of the scenario's operators, like "patch shoots/fern/status".
 func (s *scenario) requests(match func(request) bool) []string {
 	var found []string
 	for server, start := range s.auditStart {
@@ -35,7 +35,8 @@ func (s *scenario) requests(match func(request) bool) []string {
 			var r request
 			// The first line and the last may be torn.
 			if json.Unmarshal(lines.Bytes(), &r) == nil && strings.HasPrefix(r.User.Username, s.name("")) && match(r) {
-				found = append(found, r.Verb+" "+path.Join(r.ObjectRef.Resource, s.short(r.ObjectRef.Name), r.ObjectRef.Subresource))
+				target := path.Join(r.ObjectRef.Resource, s.short(r.ObjectRef.Name), r.ObjectRef.Subresource)
+				found = append(found, r.Verb+" "+target)
 			}
 		}
 		require.NoError(s, file.Close())
@@ -46,7 +47,7 @@ func (s *scenario) requests(match func(request) bool) []string {
 // attempts is every write that was sent, stored or not, Events and Leases too.
 func (s *scenario) attempts() []string { return s.requests(request.isWrite) }
 
-// writes is those that were stored, without Events and Leases.
+// writes lists the writes that were stored, without Events and Leases.
 func (s *scenario) writes() []string {
 	return s.requests(func(r request) bool {
 		return r.isWrite() && r.ResponseStatus.Code < http.StatusMultipleChoices && !isBookkeeping(r)
@@ -64,7 +65,8 @@ func (s *scenario) refusals() []string {
 	return slices.Compact(refused)
 }
 
-// events returns those with a reason about the scenario's objects, a repeated one as often as it was recorded.
+// events returns the Events with a reason about the scenario's objects.
+// A repeated Event appears as often as it was recorded.
 func (s *scenario) events(reason string) []eventsv1.Event {
 	var found []eventsv1.Event
 	for server := range s.auditStart {
@@ -74,7 +76,8 @@ func (s *scenario) events(reason string) []eventsv1.Event {
 			if event.Reason != reason || !strings.HasPrefix(event.Regarding.Namespace+event.Regarding.Name, s.id) {
 				continue
 			}
-			if found = append(found, event); event.Series != nil {
+			found = append(found, event)
+			if event.Series != nil {
 				found = append(found, slices.Repeat([]eventsv1.Event{event}, int(event.Series.Count)-1)...)
 			}
 		}

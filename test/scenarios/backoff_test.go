@@ -19,7 +19,8 @@ const pastFreeWrites = 5
 func TestOneLabelAfterAnotherFromThePolicyIsNoFight(t *testing.T) {
 	t.Parallel()
 	s := newScenario(t)
-	i, file := nodeIncident(s), s.writePolicy("", "serial: 1")
+	i := nodeIncident(s)
+	file := s.writePolicy("", "serial: 1")
 	i.happen()
 	s.runConfigOperator(s.connect("--policy", file), 100*time.Millisecond)
 	for n := range pastFreeWrites {
@@ -46,7 +47,8 @@ func TestReplicasThatDisagreeUnderOneSerialAreAFight(t *testing.T) {
 	nodeIncident(s).happen()
 	replicas := &inTurn{}
 	for _, mirror := range []string{"near", "far"} {
-		replicas.all = append(replicas.all, s.connect("--policy", s.writePolicy("", "node: {labels: {example.com/mirror: "+mirror+"}}")))
+		file := s.writePolicy("", "node: {labels: {example.com/mirror: "+mirror+"}}")
+		replicas.all = append(replicas.all, s.connect("--policy", file))
 	}
 	s.runConfigOperator(replicas, 50*time.Millisecond)
 	s.awaitEvent("VerdictBackingOff")
@@ -73,7 +75,8 @@ func TestOneEditAfterAnotherToANodeClassIsNoFight(t *testing.T) {
 	s := newScenario(t)
 	controlPlane := s.controlPlane()
 	setVersions(controlPlane, "4.21.5", "Completed 4.21.5")
-	class, conn := s.nodeClass("following"), s.connect()
+	class := s.nodeClass("following")
+	conn := s.connect()
 	s.runKarpenterOperator(conn, nil)
 	for n := range pastFreeWrites {
 		s.await("the conditions to follow the generation", func() bool { return len(s.writes()) > n })

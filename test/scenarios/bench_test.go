@@ -31,19 +31,23 @@ func BenchmarkNodeRefToLabel(b *testing.B) {
 }
 
 func linkEveryNode(s *scenario) []time.Duration {
-	const nodeCount, poolCount = 1000, 10
+	const nodeCount = 1000
+	const poolCount = 10
 	for pool := range poolCount {
 		s.machineSet(s.namespace, fmt.Sprint("pool-", pool))
 	}
-	nodes, machines := make([]object, nodeCount), make([]object, nodeCount)
+	nodes := make([]object, nodeCount)
+	machines := make([]object, nodeCount)
 	for i := range nodeCount {
 		name := fmt.Sprint("node-", i)
-		nodes[i], machines[i] = s.node(name), s.machine(s.namespace, fmt.Sprint("pool-", i%poolCount), name)
+		nodes[i] = s.node(name)
+		machines[i] = s.machine(s.namespace, fmt.Sprint("pool-", i%poolCount), name)
 	}
 	conn := s.connect()
 	s.runConfigOperator(conn, 0)
 	s.await("a first pass over every node", func() bool { return len(conn.askedAbout(0)) == nodeCount })
-	labelled, err := s.guest.Watch(s.Context(), &corev1.NodeList{}, client.MatchingLabels{scenarioLabel: s.id, syncerKey: "true"},
+	labelled, err := s.guest.Watch(s.Context(), &corev1.NodeList{},
+		client.MatchingLabels{scenarioLabel: s.id, syncerKey: "true"},
 		&client.ListOptions{Raw: &metav1.ListOptions{ResourceVersion: nodes[nodeCount-1].created.GetResourceVersion()}})
 	require.NoError(s, err)
 	defer labelled.Stop()

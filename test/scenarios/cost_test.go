@@ -24,9 +24,18 @@ func TestEventCostsCallsOnlyForTheNodesThatItConcerns(t *testing.T) {
 	s := newScenario(t)
 	s.machineSet(s.namespace, "workers")
 	metal := s.machineSet(s.namespace, "metal", inPlace)
-	nodes, machines := map[string]object{}, map[string]object{}
-	for name, pool := range map[string]string{"alder": "metal", "birch": "metal", "cedar": "workers", "fir": "workers", "hazel": "workers", "larch": "workers"} {
-		nodes[name], machines[name] = s.node(name), s.machine(s.namespace, pool, "of-"+name)
+	nodes := map[string]object{}
+	machines := map[string]object{}
+	for name, pool := range map[string]string{
+		"alder": "metal",
+		"birch": "metal",
+		"cedar": "workers",
+		"fir":   "workers",
+		"hazel": "workers",
+		"larch": "workers",
+	} {
+		nodes[name] = s.node(name)
+		machines[name] = s.machine(s.namespace, pool, "of-"+name)
 		link(machines[name], nodes[name])
 	}
 	conn := s.connect()
@@ -43,7 +52,8 @@ func TestEventCostsCallsOnlyForTheNodesThatItConcerns(t *testing.T) {
 	machines["fir"].patch("status: {phase: Running}")
 	conn.settle(machines["larch"], "larch")
 	conn.settle(nodes["larch"], "larch")
-	assert.Equal(t, []string{"larch"}, conn.askedAbout(start), "a heartbeat costs nothing, and a Node's or a Machine's labels cost that node")
+	assert.Equal(t, []string{"larch"}, conn.askedAbout(start),
+		"a heartbeat costs nothing, and a Node's or a Machine's labels cost that node")
 
 	metal.patch("metadata: {annotations: null}")
 	nodes["alder"].await(syncerLabel, "true")

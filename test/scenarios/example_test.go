@@ -13,7 +13,11 @@ import (
 )
 
 var buildExample = sync.OnceValues(func() ([]byte, error) {
-	return exec.Command("go", "-C", harness.Path(), "build", "-o", filepath.Join(scratch, "operator"), "./examples/operator").CombinedOutput()
+	build := exec.Command("go", "build", "-o", filepath.Join(scratch, "operator"), "./examples/operator")
+	build.Dir = harness.Path()
+	// The race detector turns cgo on. Without it, this build shares the cache of `make build`.
+	build.Env = append(build.Environ(), "CGO_ENABLED=0")
+	return build.CombinedOutput()
 })
 
 func TestExampleOperatorLabelsANode(t *testing.T) {
@@ -21,7 +25,8 @@ func TestExampleOperatorLabelsANode(t *testing.T) {
 	require.NoError(t, err, "%s", output)
 	s := newScenario(t)
 	i := nodeIncident(s)
-	p := harness.Start(t, exec.Command(filepath.Join(scratch, "operator"), "-server", s.serve().Addr, "-namespace", s.namespace,
+	p := harness.Start(t, exec.Command(filepath.Join(scratch, "operator"),
+		"-server", s.serve().Addr, "-namespace", s.namespace,
 		"-kubeconfig", s.user(s.management, "config-operator-management").kubeconfig,
 		"-guest-kubeconfig", s.user(s.guest, "config-operator-guest").kubeconfig))
 

@@ -39,7 +39,8 @@ func (s *scenario) machineSet(namespace, pool string, overlays ...string) object
 }
 
 func (s *scenario) machine(namespace, pool, name string) object {
-	return s.create(s.management, "machine", namespace, name, s.clusterAPIVersion(), "metadata: {labels: {pool: "+pool+"}}")
+	labels := "metadata: {labels: {pool: " + pool + "}}"
+	return s.create(s.management, "machine", namespace, name, s.clusterAPIVersion(), labels)
 }
 
 func (s *scenario) clusterAPIVersion() string {
@@ -63,19 +64,23 @@ func setVersions(controlPlane object, desired string, history ...string) {
 	var entries []string
 	for i, entry := range history {
 		state, version, _ := strings.Cut(entry, " ")
-		started, completed := time.Now().UTC().Add(-time.Duration(1+i)*time.Minute).Format(`"`+time.RFC3339+`"`), "null"
+		started := time.Now().UTC().Add(-time.Duration(1+i) * time.Minute).Format(`"` + time.RFC3339 + `"`)
+		completed := "null"
 		if state == "Completed" {
 			completed = started
 		}
-		entries = append(entries, fmt.Sprintf("{state: %s, version: %s, image: %q, startedTime: %s, completionTime: %s, verified: true}",
+		const entry = "{state: %s, version: %s, image: %q, startedTime: %s, completionTime: %s, verified: true}"
+		entries = append(entries, fmt.Sprintf(entry,
 			state, version, imageOf(version), started, completed))
 	}
-	versions := fmt.Sprintf("{desired: {version: %s, image: %q}, history: [%s], observedGeneration: 1, availableUpdates: null}",
+	versions := fmt.Sprintf(
+		"{desired: {version: %s, image: %q}, history: [%s], observedGeneration: 1, availableUpdates: null}",
 		desired, imageOf(desired), strings.Join(entries, ", "))
 	// A merge patch would drop the nulls, which the real CRD requires.
 	s := controlPlane.s
-	patch := s.toJSON(fmt.Sprintf("[{op: add, path: /status, value: {ready: true, initialized: true, versionStatus: %s, controlPlaneVersion: %[1]s}}]", versions))
-	require.NoError(s, controlPlane.in.Status().Patch(s.Context(), controlPlane.created.DeepCopy(), client.RawPatch(types.JSONPatchType, patch)))
+	status := fmt.Sprintf("{ready: true, initialized: true, versionStatus: %s, controlPlaneVersion: %[1]s}", versions)
+	patch := client.RawPatch(types.JSONPatchType, s.toJSON("[{op: add, path: /status, value: "+status+"}]"))
+	require.NoError(s, controlPlane.in.Status().Patch(s.Context(), controlPlane.created.DeepCopy(), patch))
 }
 
 // rotatingShoot is settled, and its CA rotation waits for a manual update of the pool cpu.
@@ -88,7 +93,8 @@ func (s *scenario) rotatingShoot(name string) (shoot, worker object) {
   observedGeneration: 1
   lastOperation: {state: Succeeded}
   inPlaceUpdates: {pendingWorkerUpdates: {manualInPlaceUpdate: [cpu]}}
-  credentials: {rotation: {certificateAuthorities: {phase: Preparing, lastInitiationTime: "2026-01-01T03:30:00Z"}}}`, s.namespace)
+  credentials: {rotation: {certificateAuthorities: {phase: Preparing, lastInitiationTime: "2026-01-01T03:30:00Z"}}}`,
+		s.namespace)
 	return shoot, worker
 }
 
@@ -102,7 +108,7 @@ func (s *scenario) azureHostedCluster() object {
 	return s.create(s.management, "hosted-cluster", s.id, "oak", s.fixture("azure"))
 }
 
-// secret is a handle on one in the control plane namespace that an operator is to create.
+// secret is a handle on a Secret in the control plane namespace that an operator is to create.
 func (s *scenario) secret(name string) object {
 	return object{s, s.management, &unstructured.Unstructured{Object: map[string]any{
 		"apiVersion": "v1", "kind": "Secret", "metadata": map[string]any{"namespace": s.namespace, "name": name},

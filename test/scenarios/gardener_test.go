@@ -29,11 +29,16 @@ func (s *scenario) standInForGardener(shoot object) {
 		Webhooks: []registrationv1.MutatingWebhook{{
 			Name: "gardener.verdict.test",
 			ClientConfig: registrationv1.WebhookClientConfig{
-				URL: &server.URL, CABundle: pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}),
+				URL:      &server.URL,
+				CABundle: pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}),
 			},
 			Rules: []registrationv1.RuleWithOperations{{
 				Operations: []registrationv1.OperationType{registrationv1.Update},
-				Rule:       registrationv1.Rule{APIGroups: []string{"core.gardener.cloud"}, APIVersions: []string{"*"}, Resources: []string{"shoots"}},
+				Rule: registrationv1.Rule{
+					APIGroups:   []string{"core.gardener.cloud"},
+					APIVersions: []string{"*"},
+					Resources:   []string{"shoots"},
+				},
 			}},
 			ObjectSelector:          &metav1.LabelSelector{MatchLabels: map[string]string{scenarioLabel: s.id}},
 			SideEffects:             new(registrationv1.SideEffectClassNone),

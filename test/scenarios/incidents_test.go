@@ -39,7 +39,8 @@ var incidents = map[string]func(*scenario) incident{
 
 func nodeIncident(s *scenario) incident {
 	s.machineSet(s.namespace, "workers")
-	alder, machine := s.node("alder"), s.machine(s.namespace, "workers", "m1")
+	alder := s.node("alder")
+	machine := s.machine(s.namespace, "workers", "m1")
 	return incident{
 		run:      func(conn grpc.ClientConnInterface) { s.runConfigOperator(conn, never) },
 		labelled: alder, subject: "alder",
@@ -60,7 +61,8 @@ func releaseIncidentOf(s *scenario, controlPlane object) incident {
   conditions:
     - {type: VersionResolved, %[2]s}
     - {type: SupportedVersionSkew, %[2]s}`, imageOf("4.21.5"),
-		`status: "True", reason: VersionNotSpecified, message: unpinned, observedGeneration: 1, lastTransitionTime: "2026-01-01T00:00:00Z"`)
+		`status: "True", reason: VersionNotSpecified, message: unpinned, observedGeneration: 1, `+
+			`lastTransitionTime: "2026-01-01T00:00:00Z"`)
 	return incident{
 		run:      func(conn grpc.ClientConnInterface) { s.runKarpenterOperator(conn, nil) },
 		labelled: controlPlane, subject: "following",
@@ -84,16 +86,19 @@ func shootIncident(s *scenario) incident {
 
 func secretIncident(s *scenario) incident {
 	controlPlane := s.controlPlane(s.fixture("azure"), `spec: {pausedUntil: "true"}`)
-	s.create(s.management, "secret", s.namespace, diskSecret, "stringData: {cloud.conf: outdated, proxy: never-printed}")
+	s.create(s.management, "secret", s.namespace, diskSecret,
+		"stringData: {cloud.conf: outdated, proxy: never-printed}")
 	return incident{
 		run:      func(conn grpc.ClientConnInterface) { s.runSecretOperator(conn, secret.ControlPlaneOperator) },
-		labelled: controlPlane, subject: diskSecret,
-		happen: func() { controlPlane.patch("spec: {pausedUntil: null}") },
+		labelled: controlPlane,
+		subject:  diskSecret,
+		happen:   func() { controlPlane.patch("spec: {pausedUntil: null}") },
 		awaitFix: func() {
 			awaitValue(s.secret(diskSecret), "cloud.conf", "first-tenant")
 			awaitValue(s.secret(fileSecret), "cloud.conf", "first-tenant")
 		},
-		writes: []string{"patch secrets/azure-disk-csi-config", "create secrets/azure-file-csi-config"}, reason: "Owner",
+		writes: []string{"patch secrets/azure-disk-csi-config", "create secrets/azure-file-csi-config"},
+		reason: "Owner",
 	}
 }
 

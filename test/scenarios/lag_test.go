@@ -49,14 +49,25 @@ func (b laggingBody) Read(data []byte) (int, error) {
 func TestCacheThatLagsIsNotTakenForAnotherController(t *testing.T) {
 	t.Parallel()
 	s := newScenario(t)
-	i, conn := nodeIncident(s), s.connect()
+	i := nodeIncident(s)
+	conn := s.connect()
 	i.happen()
 	lag := &laggingWatches{caughtUp: make(chan struct{})}
 	catchUp := sync.OnceFunc(func() { close(lag.caughtUp) })
 	defer catchUp()
-	mgr, guest := s.manager(s.user(s.management, "config-operator-management"), s.namespace), s.user(s.guest, "config-operator-guest")
-	guest.config.Wrap(func(next http.RoundTripper) http.RoundTripper { lag.next = next; return lag })
-	reconciler := node.Reconciler{Conn: conn, Management: mgr, Guest: s.addCluster(mgr, guest), Namespace: s.namespace, Resync: 50 * time.Millisecond}
+	mgr := s.manager(s.user(s.management, "config-operator-management"), s.namespace)
+	guest := s.user(s.guest, "config-operator-guest")
+	guest.config.Wrap(func(next http.RoundTripper) http.RoundTripper {
+		lag.next = next
+		return lag
+	})
+	reconciler := node.Reconciler{
+		Conn:       conn,
+		Management: mgr,
+		Guest:      s.addCluster(mgr, guest),
+		Namespace:  s.namespace,
+		Resync:     50 * time.Millisecond,
+	}
 	require.NoError(t, reconciler.SetupWithManager(mgr))
 	s.start(mgr)
 

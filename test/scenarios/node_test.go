@@ -29,11 +29,15 @@ func TestNodeIsLabelledWhenItsMachineIsLinked(t *testing.T) {
 			s.machineSet(s.namespace, "workers")
 			s.machineSet(s.namespace, "metal", inPlace)
 			s.machineSet(neighbour, "workers")
-			replaced, kept, namesake := s.machine(s.namespace, "workers", "m1"), s.machine(s.namespace, "metal", "m2"), s.machine(neighbour, "workers", "m3")
+			replaced := s.machine(s.namespace, "workers", "m1")
+			kept := s.machine(s.namespace, "metal", "m2")
+			namesake := s.machine(neighbour, "workers", "m3")
 			conn := s.connect()
 			s.runConfigOperator(withoutRetryAfter{conn}, never)
 
-			alder, birch, cedar := s.node("alder"), s.node("birch"), s.node("cedar")
+			alder := s.node("alder")
+			birch := s.node("birch")
+			cedar := s.node("cedar")
 			for _, name := range []string{"alder", "birch", "cedar"} {
 				conn.awaitReason(0, name, "MachineNotLinked")
 			}
@@ -75,7 +79,8 @@ func TestNodeIsLabelledThroughItsMachine(t *testing.T) {
 	s.machineSet(s.namespace, "metal", inPlace)
 	conn := s.runThroughMachines()
 
-	replaced, kept := s.machine(s.namespace, "workers", "replaced"), s.machine(s.namespace, "metal", "kept")
+	replaced := s.machine(s.namespace, "workers", "replaced")
+	kept := s.machine(s.namespace, "metal", "kept")
 	replaced.await(managedLabel, "true")
 	assert.Equal(t, "Machine", s.awaitEvent("ReplacePool").Regarding.Kind)
 
@@ -84,7 +89,8 @@ func TestNodeIsLabelledThroughItsMachine(t *testing.T) {
 	conn.awaitReason(0, "alder", "LabelledThroughMachine")
 	conn.settle(alder, "alder")
 	conn.settle(kept, "kept")
-	assert.Equal(t, []string{"patch machines/replaced"}, s.writes(), "HyperShift labels the Node, and an in-place Machine gets nothing")
+	assert.Equal(t, []string{"patch machines/replaced"}, s.writes(),
+		"HyperShift labels the Node, and an in-place Machine gets nothing")
 }
 
 func TestNodeOnKubeVirtIsNotLabelled(t *testing.T) {
@@ -105,7 +111,9 @@ func TestNodeOnKubeVirtIsNotLabelled(t *testing.T) {
 // withoutRetryAfter takes the timer out of a WAIT, so that only a watch can end it.
 type withoutRetryAfter struct{ grpc.ClientConnInterface }
 
-func (c withoutRetryAfter) Invoke(ctx context.Context, method string, args, reply any, options ...grpc.CallOption) error {
+func (c withoutRetryAfter) Invoke(
+	ctx context.Context, method string, args, reply any, options ...grpc.CallOption,
+) error {
 	err := c.ClientConnInterface.Invoke(ctx, method, args, reply, options...)
 	if err == nil {
 		for part := range contract.Find(method).Parts(reply.(contract.Response)) {

@@ -13,7 +13,8 @@ import (
 
 // ownLoop is a Karpenter operator that calls the reconciler from its own loop, halfway through an upgrade.
 func (s *scenario) ownLoop() (reconciler release.Reconciler, controlPlane, class object) {
-	controlPlane, class = s.controlPlane(), s.nodeClass("following")
+	controlPlane = s.controlPlane()
+	class = s.nodeClass("following")
 	controlPlane.patch("spec: {releaseImage: %q}", imageOf("4.22.1"))
 	setVersions(controlPlane, "4.22.1", "Partial 4.22.1", "Completed 4.21.5")
 	class.patch("status: {version: 4.21.5, releaseImage: %q}", imageOf("4.21.5"))
@@ -26,7 +27,8 @@ func TestNodeClaimIsReplacedOnlyOnceTheUpgradeIsComplete(t *testing.T) {
 	t.Parallel()
 	s := newScenario(t)
 	reconciler, controlPlane, class := s.ownLoop()
-	claim := s.create(s.guest, "node-claim", "", s.name("claim"), "spec: {nodeClassRef: {name: "+class.name()+"}}").get()
+	classRef := "spec: {nodeClassRef: {name: " + class.name() + "}}"
+	claim := s.create(s.guest, "node-claim", "", s.name("claim"), classRef).get()
 
 	answer, err := reconciler.ForNodeClaim(t.Context(), claim)
 	require.NoError(t, err)
@@ -52,11 +54,14 @@ func TestNodeConfigurationIsHeldUntilTheUpgradeIsComplete(t *testing.T) {
 	s := newScenario(t)
 	reconciler, controlPlane, class := s.ownLoop()
 	ec2 := s.create(s.guest, "ec2-node-class", "", class.name())
-	userData, amis := ec2.history(field{"spec", "userData"}), ec2.history(field{"spec", "amiSelectorTerms"})
+	userData := ec2.history(field{"spec", "userData"})
+	amis := ec2.history(field{"spec", "amiSelectorTerms"})
 	render := func() (held bool) {
-		stored, desired := ec2.get(), ec2.get()
+		stored := ec2.get()
+		desired := ec2.get()
 		require.NoError(t, unstructured.SetNestedField(desired.Object, "second", "spec", "userData"))
-		require.NoError(t, unstructured.SetNestedSlice(desired.Object, []any{map[string]any{"id": "ami-0bbb"}}, "spec", "amiSelectorTerms"))
+		terms := []any{map[string]any{"id": "ami-0bbb"}}
+		require.NoError(t, unstructured.SetNestedSlice(desired.Object, terms, "spec", "amiSelectorTerms"))
 		answer, err := reconciler.ForClass(t.Context(), class.name())
 		require.NoError(t, err)
 		held, err = answer.Hold(desired, stored)

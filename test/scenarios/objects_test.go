@@ -26,11 +26,11 @@ const scenarioLabel = "scenario"
 type object struct {
 	s  *scenario
 	in *apiServer
-	// created is the object as it was then.
+	// created is the object as it was when the test created it.
 	created *unstructured.Unstructured
 }
 
-// field is the path of one.
+// field is the path of a field in an object.
 type field []string
 
 func (f field) of(o *unstructured.Unstructured) string {
@@ -58,7 +58,9 @@ func (s *scenario) toJSON(text string) []byte {
 // load returns a file of testdata/objects with some YAML merged over it.
 func (s *scenario) load(fixture, namespace, name string, overlays ...string) *unstructured.Unstructured {
 	data := s.toJSON(s.fixture(fixture))
-	for _, overlay := range append(overlays, fmt.Sprintf("metadata: {namespace: %q, name: %s, labels: {%s: %s}}", namespace, name, scenarioLabel, s.id)) {
+	metadata := fmt.Sprintf("metadata: {namespace: %q, name: %s, labels: {%s: %s}}",
+		namespace, name, scenarioLabel, s.id)
+	for _, overlay := range append(overlays, metadata) {
 		var err error
 		data, err = jsonpatch.MergePatch(data, s.toJSON(overlay))
 		require.NoError(s, err)
@@ -90,7 +92,8 @@ func (o object) read(f field) string { return f.of(o.get()) }
 
 func (o object) await(f field, want string) {
 	o.s.Helper()
-	o.s.await(fmt.Sprintf("%s of %s to be %s", strings.Join(f, "."), o.name(), want), func() bool { return o.read(f) == want })
+	what := fmt.Sprintf("%s of %s to be %s", strings.Join(f, "."), o.name(), want)
+	o.s.await(what, func() bool { return o.read(f) == want })
 }
 
 // patch merges YAML into the object, or into its status subresource if the YAML starts so.
@@ -109,13 +112,16 @@ func (o object) patch(format string, args ...any) {
 func (o object) history(f field) func() []string {
 	list := &unstructured.UnstructuredList{}
 	list.SetGroupVersionKind(o.created.GroupVersionKind())
-	namespace, name := client.InNamespace(o.created.GetNamespace()), client.MatchingFields{"metadata.name": o.name()}
+	namespace := client.InNamespace(o.created.GetNamespace())
+	name := client.MatchingFields{"metadata.name": o.name()}
 	require.NoError(o.s, o.in.List(o.s.Context(), list, namespace, name))
 	require.Len(o.s, list.Items, 1)
 	seen := &list.Items[0]
 	// The timeout closes the channel, so that a missing event fails the test instead of hanging it.
 	watcher, err := o.in.Watch(o.s.Context(), list, namespace, name,
-		&client.ListOptions{Raw: &metav1.ListOptions{ResourceVersion: list.GetResourceVersion(), TimeoutSeconds: new(int64(300))}})
+		&client.ListOptions{
+			Raw: &metav1.ListOptions{ResourceVersion: list.GetResourceVersion(), TimeoutSeconds: new(int64(300))},
+		})
 	require.NoError(o.s, err)
 	o.s.Cleanup(watcher.Stop)
 	values := []string{f.of(seen)}

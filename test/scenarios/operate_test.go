@@ -14,13 +14,16 @@ import (
 func TestOperateWritesTheDecisionsThatApplyNames(t *testing.T) {
 	s := newScenario(t)
 	all := s.allIncidents()
-	secrets, others := all[0], all[1:]
+	secrets := all[0]
+	others := all[1:]
 	s.expectedRefusals = []string{"list nodeclaims"} // It looks whether it may, and does without.
 	flags := s.clusterFlags(
-		s.user(s.management, "config-operator-management", "karpenter-operator-management", "control-plane-operator", "hypershift-operator", "gardenlet-seed", "operate-lease"),
+		s.user(s.management, "config-operator-management", "karpenter-operator-management",
+			"control-plane-operator", "hypershift-operator", "gardenlet-seed", "operate-lease"),
 		s.user(s.guest, "config-operator-guest", "karpenter-operator-guest", "operate-garden"))
 
-	p := s.operate(verdict("operate", flags, "--server", s.serve().Addr, "--seed", "eu-1", "--apply=node,release,shoot"))
+	p := s.operate(verdict("operate", flags,
+		"--server", s.serve().Addr, "--seed", "eu-1", "--apply=node,release,shoot"))
 
 	var want []string
 	for _, i := range others {
@@ -41,8 +44,10 @@ func TestOperateWritesTheDecisionsThatApplyNames(t *testing.T) {
 
 func TestOperateWritesOnlyWhileItLeads(t *testing.T) {
 	s := newScenario(t)
-	i, flags := nodeIncident(s), append(s.nodeFlags(), "--only=node", "--apply=node")
-	const leading, written = `leader_election_master_status{name="verdict-operate"}`, `verdict_client_writes_total{decision="node"}`
+	i := nodeIncident(s)
+	flags := append(s.nodeFlags(), "--only=node", "--apply=node")
+	const leading = `leader_election_master_status{name="verdict-operate"}`
+	const written = `verdict_client_writes_total{decision="node"}`
 	leader := s.operate(verdict("operate", flags))
 	leader.awaitMetric(leading, 1)
 	standby := s.operate(verdict("operate", flags))
@@ -69,7 +74,8 @@ func TestOperateFromTheGuestKeepsItsLeaseInItsOwnNamespace(t *testing.T) {
 	i := nodeIncident(s)
 	i.happen()
 
-	p := s.operate(verdict("operate", nil, "--kubeconfig", guest.kubeconfig, "--management-kubeconfig", management.kubeconfig,
+	p := s.operate(verdict("operate", nil,
+		"--kubeconfig", guest.kubeconfig, "--management-kubeconfig", management.kubeconfig,
 		"--control-plane-namespace", s.namespace, "--only=node", "--apply=node"))
 
 	i.awaitFix()
@@ -105,19 +111,22 @@ func TestOperateSaysWhatItWaitsForAndWhatItAssumes(t *testing.T) {
 	assert.Contains(t, p.Output(), "There is no --release-graph")
 	assert.NotContains(t, p.Output(), "taken for the guest")
 
-	alone := s.operate(verdict("operate", nil, "--kubeconfig", s.user(s.management, "read-only").kubeconfig, "--control-plane-namespace", s.namespace, "--only=node"))
+	alone := s.operate(verdict("operate", nil, "--kubeconfig", s.user(s.management, "read-only").kubeconfig,
+		"--control-plane-namespace", s.namespace, "--only=node"))
 	assert.Contains(t, alone.Output(), "The management cluster is taken for the guest too")
 }
 
 func TestOperateAnnouncesAnOutageOnceForAllItsNodes(t *testing.T) {
 	s := newScenario(t)
-	i, service := nodeIncident(s), s.serve()
+	i := nodeIncident(s)
+	service := s.serve()
 	s.node("birch")
 	s.node("cedar")
 	i.happen()
 	service.Kill()
 
-	p := s.operate(verdict("operate", s.nodeFlags(), "--only=node", "--apply=node", "--server", service.Addr, "--timeout", harness.Patience.String()))
+	p := s.operate(verdict("operate", s.nodeFlags(), "--only=node", "--apply=node",
+		"--server", service.Addr, "--timeout", harness.Patience.String()))
 	p.awaitMetric(`verdict_client_holding{decision="node"}`, 3)
 	assert.GreaterOrEqual(t, p.metric(`verdict_client_holds_total{cause="unavailable",decision="node"}`), 3.0)
 	assert.Empty(t, s.writes())

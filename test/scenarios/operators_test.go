@@ -31,7 +31,8 @@ import (
 func (s *scenario) runConfigOperator(conn grpc.ClientConnInterface, resync time.Duration, moreRoles ...string) {
 	mgr := s.manager(s.user(s.management, append(moreRoles, "config-operator-management")...), s.served...)
 	guest := s.addCluster(mgr, s.user(s.guest, "config-operator-guest"))
-	require.NoError(s, node.Reconciler{Conn: conn, Management: mgr, Guest: guest, Namespace: s.namespace, Resync: resync}.SetupWithManager(mgr))
+	reconciler := node.Reconciler{Conn: conn, Management: mgr, Guest: guest, Namespace: s.namespace, Resync: resync}
+	require.NoError(s, reconciler.SetupWithManager(mgr))
 	s.start(mgr)
 }
 
@@ -54,7 +55,8 @@ func (s *scenario) runGardenlet(conn grpc.ClientConnInterface, wrap transport.Wr
 	mgr := s.manager(s.user(s.seed, "gardenlet-seed"))
 	gardenUser := s.user(s.garden, "operate-garden") // The role stands in for the seed authorizer.
 	gardenUser.config.Wrap(wrap)
-	require.NoError(s, shoot.Reconciler{Conn: conn, Garden: s.addCluster(mgr, gardenUser), Seed: mgr, SeedName: "eu-1"}.SetupWithManager(mgr))
+	reconciler := shoot.Reconciler{Conn: conn, Garden: s.addCluster(mgr, gardenUser), Seed: mgr, SeedName: "eu-1"}
+	require.NoError(s, reconciler.SetupWithManager(mgr))
 	return s.start(mgr)
 }
 
@@ -64,13 +66,18 @@ func (s *scenario) runSecretOperator(conn grpc.ClientConnInterface, component se
 		namespaces = s.served
 	}
 	mgr := s.manager(s.user(s.management, string(component)), namespaces...)
-	require.NoError(s, secret.Reconciler{Conn: conn, Management: mgr, Component: component, Namespace: s.namespace}.SetupWithManager(mgr))
+	reconciler := secret.Reconciler{Conn: conn, Management: mgr, Component: component, Namespace: s.namespace}
+	require.NoError(s, reconciler.SetupWithManager(mgr))
 	s.start(mgr)
 }
 
 // manager caches the given namespaces, or all.
 func (s *scenario) manager(as user, namespaces ...string) manager.Manager {
-	options := manager.Options{Logger: s.logger(), Cache: s.ownObjects(), Metrics: metricsserver.Options{BindAddress: "0"}}
+	options := manager.Options{
+		Logger:  s.logger(),
+		Cache:   s.ownObjects(),
+		Metrics: metricsserver.Options{BindAddress: "0"},
+	}
 	if len(namespaces) > 0 {
 		options.Cache.DefaultNamespaces = map[string]cache.Config{}
 	}
@@ -83,7 +90,10 @@ func (s *scenario) manager(as user, namespaces ...string) manager.Manager {
 }
 
 func (s *scenario) addCluster(mgr manager.Manager, as user) cluster.Cluster {
-	added, err := cluster.New(as.config, func(o *cluster.Options) { o.Logger, o.Cache = mgr.GetLogger(), s.ownObjects() })
+	added, err := cluster.New(as.config, func(o *cluster.Options) {
+		o.Logger = mgr.GetLogger()
+		o.Cache = s.ownObjects()
+	})
 	require.NoError(s, err)
 	require.NoError(s, mgr.Add(added))
 	return added

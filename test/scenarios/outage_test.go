@@ -19,7 +19,8 @@ func TestOutageDelaysAChangeAndMakesNoOther(t *testing.T) {
 		t.Run(decision, func(t *testing.T) {
 			t.Parallel()
 			s := newScenario(t)
-			i, service := prepare(s), s.serve()
+			i := prepare(s)
+			service := s.serve()
 			conn := s.dial(service.Addr)
 			i.run(conn)
 			conn.settle(i.labelled, i.subject)
@@ -29,7 +30,8 @@ func TestOutageDelaysAChangeAndMakesNoOther(t *testing.T) {
 			i.awaitHold("verdict at " + service.Addr)
 			conn.settle(i.labelled, i.subject)
 			// No event is left to cause this call: it is the client's own requeue.
-			conn.awaitCall(conn.count(), "the client to ask again", func(c call) bool { return errors.Is(c.err, clients.ErrUnavailable) })
+			unavailable := func(c call) bool { return errors.Is(c.err, clients.ErrUnavailable) }
+			conn.awaitCall(conn.count(), "the client to ask again", unavailable)
 			assert.Empty(t, s.requests(func(r request) bool { return r.isWrite() && !isBookkeeping(r) }))
 
 			harness.Serve(t, "--listen", service.Addr)
@@ -62,7 +64,8 @@ func TestOutageLeavesAWorkloadThatIsRenderedAfreshItsMinter(t *testing.T) {
 			for range 3 {
 				result := r.mustPass("ledger")
 				assert.Nil(t, result.Decision)
-				assert.InDelta(t, 2500*time.Millisecond, result.RequeueAfter, float64(500*time.Millisecond), "the requeue does not grow")
+				assert.InDelta(t, 2500*time.Millisecond, result.RequeueAfter, float64(500*time.Millisecond),
+					"the requeue does not grow")
 			}
 			require.Equal(t, want, placement(r.stored("ledger")))
 			assert.Equal(t, before.ResourceVersion, r.stored("ledger").ResourceVersion)

@@ -31,21 +31,27 @@ func (r *renderer) load(conn *tap) (stop func()) {
 		})
 	}
 	r.s.Cleanup(callers.Wait)
-	return func() { cancel(); callers.Wait() }
+	return func() {
+		cancel()
+		callers.Wait()
+	}
 }
 
 func TestPolicyChangeOnTwoReplicasRollsADeploymentOnce(t *testing.T) {
 	t.Parallel()
-	const before, after = "serial: 1", "serial: 2\nsidecar: {mode: container}"
+	const before = "serial: 1"
+	const after = "serial: 2\nsidecar: {mode: container}"
 	s := scenarioAt(t, "1.34")
-	earlyFile, lateFile := s.writePolicy("", before), s.writePolicy("", before)
+	earlyFile := s.writePolicy("", before)
+	lateFile := s.writePolicy("", before)
 	early := s.serve("--policy", earlyFile)
 	host, port, err := net.SplitHostPort(early.Addr)
 	require.NoError(t, err)
 	sibling := strings.Replace(host, "127.1.", "127.2.", 1)
 	harness.Serve(t, "--listen", net.JoinHostPort(sibling, port), "--policy", lateFile)
 	target := testdns.Start(t, host, sibling).Target(port)
-	conn, others := s.dial(target, clients.WithInsecure()), s.dial(target, clients.WithInsecure())
+	conn := s.dial(target, clients.WithInsecure())
+	others := s.dial(target, clients.WithInsecure())
 	r := s.renderer(conn)
 	stopLoad := r.load(others)
 	r.mustPass("ledger")
@@ -83,7 +89,8 @@ func TestPolicyChangeOnTwoReplicasRollsADeploymentOnce(t *testing.T) {
 func TestPolicyChangeReachesANodeThatHasNoEvent(t *testing.T) {
 	t.Parallel()
 	s := newScenario(t)
-	i, file := nodeIncident(s), s.writePolicy("", "serial: 1")
+	i := nodeIncident(s)
+	file := s.writePolicy("", "serial: 1")
 	i.happen()
 	s.runConfigOperator(s.connect("--policy", file), 200*time.Millisecond)
 	i.awaitFix()
@@ -97,10 +104,13 @@ func TestPolicyChangeReachesANodeThatHasNoEvent(t *testing.T) {
 func TestPolicyOverrideFollowsTheControlPlanesLabels(t *testing.T) {
 	t.Parallel()
 	s := newScenario(t)
-	i, controlPlane := nodeIncident(s), s.controlPlane()
+	i := nodeIncident(s)
+	controlPlane := s.controlPlane()
 	i.happen()
-	file := s.writePolicy("", "overrides: [{name: canary, selector: {matchLabels: {stage: canary}}, node: {labels: {example.com/mirror: near}}}]")
-	conn, mirror := s.connect("--policy", file), field{"metadata", "labels", "example.com/mirror"}
+	file := s.writePolicy("", "overrides: [{name: canary, selector: {matchLabels: {stage: canary}}, "+
+		"node: {labels: {example.com/mirror: near}}}]")
+	conn := s.connect("--policy", file)
+	mirror := field{"metadata", "labels", "example.com/mirror"}
 	s.runConfigOperator(conn, never)
 	i.awaitFix()
 	conn.settle(i.labelled, i.subject)

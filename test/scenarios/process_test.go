@@ -21,7 +21,9 @@ type operateProcess struct {
 // clusterFlags name the two API servers for all four roles.
 func (s *scenario) clusterFlags(management, guest user) []string {
 	return []string{
-		"--kubeconfig", management.kubeconfig, "--guest-kubeconfig", guest.kubeconfig, "--garden-kubeconfig", guest.kubeconfig,
+		"--kubeconfig", management.kubeconfig,
+		"--guest-kubeconfig", guest.kubeconfig,
+		"--garden-kubeconfig", guest.kubeconfig,
 		"--control-plane-namespace", s.namespace,
 	}
 }
@@ -32,7 +34,8 @@ func (s *scenario) readOnlyFlags() []string {
 
 // nodeFlags have the rights to apply node, and no other decision.
 func (s *scenario) nodeFlags() []string {
-	return s.clusterFlags(s.user(s.management, "config-operator-management", "operate-lease"), s.user(s.guest, "config-operator-guest"))
+	management := s.user(s.management, "config-operator-management", "operate-lease")
+	return s.clusterFlags(management, s.user(s.guest, "config-operator-guest"))
 }
 
 func verdict(command string, flags []string, more ...string) *exec.Cmd {

@@ -39,7 +39,7 @@ func (s *scenario) serveGraph() *graphServer {
 	return g
 }
 
-// client returns one with nothing cached.
+// client returns a client of this server that has nothing cached.
 func (g *graphServer) client() *release.Graph {
 	graph, err := release.NewGraph(g.url, nil)
 	require.NoError(g.s, err)
@@ -64,12 +64,14 @@ func TestReleaseMovesOnceAtTheEndOfAnUpgrade(t *testing.T) {
 	s := newScenario(t)
 	controlPlane := s.controlPlane()
 	setVersions(controlPlane, "4.21.5", "Completed 4.21.5")
-	unpinned, pinned := s.nodeClass("following"), s.nodeClass("fixed", "spec: {version: 4.21.2}")
+	unpinned := s.nodeClass("following")
+	pinned := s.nodeClass("fixed", "spec: {version: 4.21.2}")
 	conn := s.connect()
 	s.runKarpenterOperator(conn, s.serveGraph().client())
 	unpinned.await(releaseImage, imageOf("4.21.5"))
 	pinned.await(releaseImage, imageOf("4.21.2"))
-	unpinnedImages, pinnedImages := unpinned.history(releaseImage), pinned.history(releaseImage)
+	unpinnedImages := unpinned.history(releaseImage)
+	pinnedImages := pinned.history(releaseImage)
 
 	controlPlane.patch("spec: {releaseImage: %q}", imageOf("4.22.1"))
 	setVersions(controlPlane, "4.22.1", "Completed 4.21.5")
@@ -86,7 +88,8 @@ func TestReleaseMovesOnceAtTheEndOfAnUpgrade(t *testing.T) {
 	assert.Equal(t, []string{imageOf("4.21.5"), imageOf("4.22.1")}, unpinnedImages())
 	assert.Equal(t, []string{imageOf("4.21.2")}, pinnedImages())
 	assert.ElementsMatch(t, []string{
-		"patch openshiftec2nodeclasses/fixed/status", "patch openshiftec2nodeclasses/following/status", "patch openshiftec2nodeclasses/following/status",
+		"patch openshiftec2nodeclasses/fixed/status", "patch openshiftec2nodeclasses/following/status",
+		"patch openshiftec2nodeclasses/following/status",
 	}, s.writes())
 }
 
@@ -96,10 +99,12 @@ func TestReleaseKeepsRejectingADowngrade(t *testing.T) {
 	controlPlane := s.controlPlane()
 	setVersions(controlPlane, "4.21.5", "Completed 4.21.5")
 	class := s.nodeClass("fixed", "spec: {version: 4.21.2}")
-	conn, graph := s.connect(), s.serveGraph()
+	conn := s.connect()
+	graph := s.serveGraph()
 	stop := s.runKarpenterOperator(conn, graph.client())
 	class.await(releaseImage, imageOf("4.21.2"))
-	images, versions := class.history(releaseImage), class.history(field{"status", "version"})
+	images := class.history(releaseImage)
+	versions := class.history(field{"status", "version"})
 
 	class.patch("spec: {version: 4.20.9}")
 	assert.Equal(t, "Warning", s.awaitEvent("MinorDowngrade").Type)
@@ -120,7 +125,8 @@ func TestReleaseErasesNothingWhileTheGraphIsDown(t *testing.T) {
 	controlPlane := s.controlPlane()
 	setVersions(controlPlane, "4.21.5", "Completed 4.21.5")
 	class := s.nodeClass("fixed", "spec: {version: 4.21.2}")
-	conn, graph := s.connect(), s.serveGraph()
+	conn := s.connect()
+	graph := s.serveGraph()
 	stop := s.runKarpenterOperator(conn, graph.client())
 	class.await(releaseImage, imageOf("4.21.2"))
 	images := class.history(releaseImage)

@@ -44,17 +44,23 @@ func (r *renderer) fresh(name string) *appsv1.Deployment {
 				ObjectMeta: metav1.ObjectMeta{Labels: labels},
 				Spec: corev1.PodSpec{
 					Containers: []corev1.Container{{Name: "app", Image: "registry.example/app:1"}},
-					Volumes:    []corev1.Volume{{Name: "kubeconfig", VolumeSource: corev1.VolumeSource{Secret: &corev1.SecretVolumeSource{SecretName: "admin"}}}},
+					Volumes: []corev1.Volume{
+						{
+							Name:         "kubeconfig",
+							VolumeSource: corev1.VolumeSource{Secret: &corev1.SecretVolumeSource{SecretName: "admin"}},
+						},
+					},
 				},
 			},
 		},
 	}
 }
 
-// stored returns nil if there is none.
+// stored returns the Deployment that the API server has, or nil if there is none.
 func (r *renderer) stored(name string) *appsv1.Deployment {
 	stored := &appsv1.Deployment{}
-	if err := r.s.management.Get(r.s.Context(), client.ObjectKey{Namespace: r.s.namespace, Name: name}, stored); err != nil {
+	key := client.ObjectKey{Namespace: r.s.namespace, Name: name}
+	if err := r.s.management.Get(r.s.Context(), key, stored); err != nil {
 		require.NoError(r.s, client.IgnoreNotFound(err))
 		return nil
 	}
@@ -62,7 +68,9 @@ func (r *renderer) stored(name string) *appsv1.Deployment {
 }
 
 func (r *renderer) pass(name string) (sidecar.Result, error) {
-	ctx, fresh, stored := r.s.Context(), r.fresh(name), r.stored(name)
+	ctx := r.s.Context()
+	fresh := r.fresh(name)
+	stored := r.stored(name)
 	result, err := r.injector.Inject(ctx, fresh, stored, r.facts)
 	switch {
 	case err != nil:

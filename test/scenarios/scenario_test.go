@@ -51,8 +51,10 @@ func scenarioOn(t testing.TB, guest, management func() (*apiServer, error)) *sce
 	s := &scenario{TB: t, id: unique("s"), auditStart: map[*apiServer]int64{}}
 	s.namespace = s.name("oak")
 	s.served = []string{s.namespace}
-	s.guest, s.management = s.join(guest), s.join(management)
-	s.garden, s.seed = s.guest, s.management
+	s.guest = s.join(guest)
+	s.management = s.join(management)
+	s.garden = s.guest
+	s.seed = s.management
 	t.Cleanup(func() {
 		assert.ElementsMatch(t, s.expectedRefusals, s.refusals(), "requests that deploy/rbac does not allow")
 	})

@@ -33,7 +33,8 @@ func awaitValue(secret object, key, part string) {
 func TestSecretKeepsCloudConfWhileBothOperatorsRun(t *testing.T) {
 	t.Parallel()
 	s := newScenario(t)
-	hosted, controlPlane := s.azureHostedCluster(), s.azureControlPlane()
+	hosted := s.azureHostedCluster()
+	controlPlane := s.azureControlPlane()
 	disk := s.create(s.management, "secret", s.namespace, diskSecret, `stringData: {cloud.conf: "{}", proxy: kept}`)
 	ingress := s.create(s.management, "secret", s.namespace, ingressSecret, "stringData: {proxy: kept}")
 	configs := disk.history(cloudConf)
@@ -48,7 +49,12 @@ func TestSecretKeepsCloudConfWhileBothOperatorsRun(t *testing.T) {
 		awaitValue(ingress, "azure_tenant_id", tenant)
 
 		// The incident: the hypershift-operator means to write the CSI driver's Secret too, and has the right to.
-		change, err := secret.Decide(t.Context(), conn, secret.Facts{Component: secret.HyperShiftOperator, Hosted: hosted.get(), Name: diskSecret, Secret: disk.get()})
+		change, err := secret.Decide(t.Context(), conn, secret.Facts{
+			Component: secret.HyperShiftOperator,
+			Hosted:    hosted.get(),
+			Name:      diskSecret,
+			Secret:    disk.get(),
+		})
 		require.NoError(t, err)
 		require.NoError(t, change.Write(t.Context(), s.management))
 		assert.Equal(t, "NotOwner", change.Decision.GetReason())
@@ -73,7 +79,8 @@ func TestSecretKeepsCloudConfWhileBothOperatorsRun(t *testing.T) {
 func TestSecretIsRepairedThroughAWatchOnItsName(t *testing.T) {
 	t.Parallel()
 	s := newScenario(t)
-	controlPlane, disk := s.azureControlPlane(), s.secret(diskSecret)
+	controlPlane := s.azureControlPlane()
+	disk := s.secret(diskSecret)
 	conn := s.connect()
 	s.runSecretOperator(conn, secret.ControlPlaneOperator)
 	awaitValue(disk, "cloud.conf", "first-tenant")
@@ -115,17 +122,21 @@ func TestSecretThatIsCreatedHasAnEventOfItsOwn(t *testing.T) {
 		subject, _, _ := strings.Cut(event.Note, ":")
 		subjects = append(subjects, event.Regarding.Kind+" "+subject)
 	}
-	assert.ElementsMatch(t, []string{"HostedControlPlane Secret/azure-disk-csi-config", "HostedControlPlane Secret/azure-file-csi-config"}, subjects)
+	assert.ElementsMatch(t, []string{
+		"HostedControlPlane Secret/azure-disk-csi-config", "HostedControlPlane Secret/azure-file-csi-config",
+	}, subjects)
 }
 
 func TestSecretLosesAnOwnKeyThatHasNoValueAnyMore(t *testing.T) {
 	t.Parallel()
 	s := newScenario(t)
-	hosted, ingress := s.azureHostedCluster(), s.secret(ingressSecret)
+	hosted := s.azureHostedCluster()
+	ingress := s.secret(ingressSecret)
 	s.runSecretOperator(s.connect(), secret.HyperShiftOperator)
 	awaitValue(ingress, "azure_client_id", "00000000-0000-4000-8000-000000000003")
 
-	hosted.patch(`spec: {platform: {azure: {azureAuthenticationConfig: {workloadIdentities: {ingress: {clientID: ""}}}}}}`)
+	hosted.patch(`spec: {platform: {azure: {azureAuthenticationConfig: ` +
+		`{workloadIdentities: {ingress: {clientID: ""}}}}}}`)
 
 	ingress.await(field{"data", "azure_client_id"}, absent)
 	assert.Equal(t, "westeurope", valueOf(ingress, "azure_region"))

@@ -65,7 +65,8 @@ func (s *scenario) connect(args ...string) *tap { return s.dial(s.serve(args...)
 
 func (t *tap) Invoke(ctx context.Context, method string, args, reply any, options ...grpc.CallOption) error {
 	c := call{request: args.(proto.Message), reasons: map[string]string{}}
-	if c.err = t.ClientConnInterface.Invoke(ctx, method, args, reply, options...); c.err == nil {
+	c.err = t.ClientConnInterface.Invoke(ctx, method, args, reply, options...)
+	if c.err == nil {
 		response := reply.(contract.Response)
 		for part := range contract.Find(method).Parts(response) {
 			c.reasons[t.s.short(part.GetDecision().GetSubject().GetName())] = part.GetDecision().GetReason()
@@ -97,16 +98,19 @@ func (t *tap) awaitReason(n int, subject, reason string) {
 	t.awaitCall(n, reason+" for "+subject, func(c call) bool { return c.reasons[subject] == reason })
 }
 
-// settle is the barrier behind every "never". It returns once a whole pass about each
+// settle lets a test assert that something did not happen. It returns once a whole pass about each
 // subject has seen the present state of an object whose labels are in its request.
 // It changes a label twice, since a pass starts only after the one before has made its writes.
 func (t *tap) settle(labelled object, subjects ...string) {
 	t.s.Helper()
 	for range 2 {
-		n, mark := t.count(), unique("barrier")
-		labelled.patch("metadata: {labels: {barrier: %s}}", mark)
+		n := t.count()
+		barrier := unique("barrier")
+		labelled.patch("metadata: {labels: {barrier: %s}}", barrier)
 		for _, subject := range subjects {
-			t.awaitCall(n, "a pass about "+subject, func(c call) bool { return c.mentions(mark) && c.mentions(subject) })
+			t.awaitCall(n, "a pass about "+subject, func(c call) bool {
+				return c.mentions(barrier) && c.mentions(subject)
+			})
 		}
 	}
 }

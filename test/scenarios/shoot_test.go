@@ -13,12 +13,16 @@ var bothShootWrites = []string{"patch shoots/fern/status", "patch shoots/fern"}
 
 func TestShootEndsWithOneReconcileRequested(t *testing.T) {
 	t.Parallel()
-	for name, target := range map[string]string{"when the status write fails": "status", "when the annotation write fails": "fern"} {
+	for name, target := range map[string]string{
+		"when the status write fails":     "status",
+		"when the annotation write fails": "fern",
+	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			s := newScenario(t)
 			shoot, worker := s.rotatingShoot("fern")
-			conn, failing := s.connect(), &failingWrites{target: target, times: 2}
+			conn := s.connect()
+			failing := &failingWrites{target: target, times: 2}
 			s.runGardenlet(conn, failing.wrap)
 			conn.awaitReason(0, "fern", "ManualPoolsPending")
 
@@ -37,7 +41,8 @@ func TestShootEndsWithOneReconcileRequested(t *testing.T) {
 		t.Parallel()
 		s := newScenario(t)
 		shoot, worker := s.rotatingShoot("fern")
-		conn, failing := s.connect(), &failingWrites{target: "fern", times: math.MaxInt64}
+		conn := s.connect()
+		failing := &failingWrites{target: "fern", times: math.MaxInt64}
 		stop := s.runGardenlet(conn, failing.wrap)
 		finishPool(worker, "cpu")
 		s.await("the second write", func() bool { return failing.failed.Load() > 0 })
@@ -66,9 +71,11 @@ func TestShootNeitherLoopsNorLosesAPoolThatFinishesMidRun(t *testing.T) {
 	s.await("a request", func() bool { return shoot.read(generation) != "1" })
 	conn.settle(shoot, "fern")
 	assert.Equal(t, absent, shoot.read(operation))
-	require.Equal(t, []string{"1", "2"}, generations(), "the annotation is gone and the rotation is due, yet one request is enough")
+	require.Equal(t, []string{"1", "2"}, generations(),
+		"the annotation is gone and the rotation is due, yet one request is enough")
 
-	shoot.patch("status: {observedGeneration: 2, lastOperation: {state: Processing}, inPlaceUpdates: {pendingWorkerUpdates: {manualInPlaceUpdate: [gpu]}}}")
+	shoot.patch("status: {observedGeneration: 2, lastOperation: {state: Processing}, " +
+		"inPlaceUpdates: {pendingWorkerUpdates: {manualInPlaceUpdate: [gpu]}}}")
 	conn.settle(shoot, "fern")
 	finishPool(worker, "gpu")
 	shoot.await(inPlaceUpdates, absent)

@@ -32,7 +32,8 @@ func TestSidecarIsStoredWithThePlacementThatTheClusterRuns(t *testing.T) {
 
 			stored := r.stored("ledger")
 			assert.Equal(t, want, placement(stored))
-			assert.Equal(t, []corev1.VolumeMount{{Name: "cloud-token", MountPath: "/var/run/secrets/openshift/serviceaccount"}},
+			assert.Equal(t,
+				[]corev1.VolumeMount{{Name: "cloud-token", MountPath: "/var/run/secrets/openshift/serviceaccount"}},
 				stored.Spec.Template.Spec.Containers[0].VolumeMounts)
 			assert.EqualValues(t, 1, stored.Generation)
 		})
@@ -87,10 +88,16 @@ func TestSidecarOfAStoredDeploymentMovesToNativeOnce(t *testing.T) {
 func TestSidecarStaysAContainerForOneOldKubelet(t *testing.T) {
 	t.Parallel()
 	s := scenarioAt(t, "1.29") // No other scenario has Nodes there.
-	for name, version := range map[string]string{"alder": "v1.29.4", "birch": "v1.27.16+03a907c", "cedar": "v1.29.4", "new": ""} {
+	for name, version := range map[string]string{
+		"alder": "v1.29.4",
+		"birch": "v1.27.16+03a907c",
+		"cedar": "v1.29.4",
+		"new":   "",
+	} {
 		s.node(name).patch("status: {nodeInfo: {kubeletVersion: %q}}", version)
 	}
-	r, operator := s.renderer(s.connect()), s.user(s.management, "sidecar-kubelets")
+	r := s.renderer(s.connect())
+	operator := s.user(s.management, "sidecar-kubelets")
 	nodes, err := client.New(operator.config, client.Options{})
 	require.NoError(t, err)
 

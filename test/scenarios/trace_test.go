@@ -27,7 +27,9 @@ type span struct {
 	service string
 }
 
-func (c *collector) Export(_ context.Context, request *collectorv1.ExportTraceServiceRequest) (*collectorv1.ExportTraceServiceResponse, error) {
+func (c *collector) Export(
+	_ context.Context, request *collectorv1.ExportTraceServiceRequest,
+) (*collectorv1.ExportTraceServiceResponse, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for _, resource := range request.GetResourceSpans() {
@@ -51,11 +53,16 @@ func (c *collector) wholeTrace() []string {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for _, s := range c.byID {
+		if s.GetKind() != tracev1.Span_SPAN_KIND_SERVER {
+			continue
+		}
 		var chain []string
-		for found := s.GetKind() == tracev1.Span_SPAN_KIND_SERVER; found; s, found = c.byID[string(s.GetTraceId())+string(s.GetParentSpanId())] {
-			if chain = slices.Insert(chain, 0, s.service+": "+s.GetName()); len(s.GetParentSpanId()) == 0 {
+		for found := true; found; {
+			chain = slices.Insert(chain, 0, s.service+": "+s.GetName())
+			if len(s.GetParentSpanId()) == 0 {
 				return chain
 			}
+			s, found = c.byID[string(s.GetTraceId())+string(s.GetParentSpanId())]
 		}
 	}
 	return nil
@@ -64,7 +71,8 @@ func (c *collector) wholeTrace() []string {
 func TestOperateTracesAReconcileIntoTheService(t *testing.T) {
 	s := newScenario(t)
 	nodeIncident(s).happen()
-	spans, server := &collector{byID: map[string]span{}}, grpc.NewServer()
+	spans := &collector{byID: map[string]span{}}
+	server := grpc.NewServer()
 	collectorv1.RegisterTraceServiceServer(server, spans)
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	require.NoError(t, err)

@@ -24,7 +24,7 @@ type user struct {
 	kubeconfig string
 }
 
-// user makes a new one that has the roles in some files of deploy/rbac, and no other.
+// user makes a new user that has the roles in some files of deploy/rbac, and no other.
 // A Role that names no namespace is granted in those that the scenario serves.
 func (s *scenario) user(on *apiServer, files ...string) user {
 	name := s.name(unique("user"))
@@ -99,7 +99,11 @@ func (s *scenario) grant(on *apiServer, name string, role rbacv1.Role, namespace
 		review := &authorizationv1.SubjectAccessReview{Spec: authorizationv1.SubjectAccessReviewSpec{
 			User: name,
 			ResourceAttributes: &authorizationv1.ResourceAttributes{
-				Namespace: namespace, Verb: rule.Verbs[0], Group: rule.APIGroups[0], Resource: rule.Resources[0], Name: cmp.Or(rule.ResourceNames...),
+				Namespace: namespace,
+				Verb:      rule.Verbs[0],
+				Group:     rule.APIGroups[0],
+				Resource:  rule.Resources[0],
+				Name:      cmp.Or(rule.ResourceNames...),
 			},
 		}}
 		require.NoError(s, on.Create(s.Context(), review))

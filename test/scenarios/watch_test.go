@@ -30,7 +30,8 @@ func TestOperateWithoutApplyOnlyWatches(t *testing.T) {
 	alder := object{s, s.guest, s.load("node", "", s.name("alder"))}
 	alder.patch(`metadata: {labels: {%s: "true"}}`, syncerKey)
 	p.awaitMetric(`verdict_client_differing{decision="node"}`, 0)
-	assert.InDelta(t, 1, p.metric(`verdict_client_differences_total{decision="node"}`), 0, "a difference counts once, however often it is seen")
+	assert.InDelta(t, 1, p.metric(`verdict_client_differences_total{decision="node"}`), 0,
+		"a difference counts once, however often it is seen")
 
 	service.Kill()
 	p.awaitMetric(`verdict_client_holding{decision="shoot"}`, 1)
@@ -42,12 +43,17 @@ func TestOperateWithoutApplyOnlyWatches(t *testing.T) {
 func TestOperateSaysWhatItLeftOut(t *testing.T) {
 	s := newScenario(t)
 	nodeIncident(s).happen()
-	flags := []string{"--kubeconfig", s.user(s.guest, "read-only").kubeconfig, "--management-kubeconfig", s.user(s.management, "read-only").kubeconfig}
+	flags := []string{
+		"--kubeconfig", s.user(s.guest, "read-only").kubeconfig,
+		"--management-kubeconfig", s.user(s.management, "read-only").kubeconfig,
+	}
 	s.controlPlane()
 
 	p := s.operate(verdict("operate", flags))
-	assert.Regexp(t, `"Left out","decision":"shoot","why":"the cluster does not serve Worker.extensions.gardener.cloud at v1alpha1 \(seed\)"`, p.Output())
-	assert.Regexp(t, `"Running","decision":"node","writes":false,"namespace":"`+s.namespace+`"`, p.Output(), "it finds the only control plane")
+	const noWorkers = `the cluster does not serve Worker.extensions.gardener.cloud at v1alpha1 \(seed\)`
+	assert.Regexp(t, `"Left out","decision":"shoot","why":"`+noWorkers+`"`, p.Output())
+	assert.Regexp(t, `"Running","decision":"node","writes":false,"namespace":"`+s.namespace+`"`, p.Output(),
+		"it finds the only control plane")
 	p.awaitMetric(`verdict_client_differing{decision="node"}`, 1)
 
 	insisting := harness.Start(t, verdict("operate", flags, "--apply=shoot"))
@@ -56,7 +62,8 @@ func TestOperateSaysWhatItLeftOut(t *testing.T) {
 
 	s.machine(s.id, "workers", "of-another-guest")
 	undecided := s.operate(verdict("operate", flags))
-	assert.Regexp(t, `"Left out","decision":"node","why":"[^"]*2 control plane namespaces; name the guest's with --control-plane-namespace"`, undecided.Output())
+	const ambiguous = `2 control plane namespaces; name the guest's with --control-plane-namespace`
+	assert.Regexp(t, `"Left out","decision":"node","why":"[^"]*`+ambiguous+`"`, undecided.Output())
 }
 
 func TestPlanGivesThePictureOnceAndWritesNothing(t *testing.T) {
@@ -80,7 +87,8 @@ func TestPlanGivesThePictureOnceAndWritesNothing(t *testing.T) {
 	require.NoError(t, json.Unmarshal(output, &plan))
 	var decisions []string
 	for _, d := range plan.Decisions {
-		decisions = append(decisions, strings.Join([]string{d.Subject.Kind, s.short(d.Subject.Name), d.Action, d.Reason}, " "))
+		words := []string{d.Subject.Kind, s.short(d.Subject.Name), d.Action, d.Reason}
+		decisions = append(decisions, strings.Join(words, " "))
 	}
 	assert.ElementsMatch(t, []string{
 		"OpenshiftEC2NodeClass following APPLY CompletedRelease",
@@ -100,7 +108,8 @@ func TestPlanSaysWhatItMayNotRead(t *testing.T) {
 	s := newScenario(t)
 	s.allIncidents()
 	s.expectedRefusals = []string{
-		"list openshiftec2nodeclasses", "list shoots", "list hostedclusters", "get secrets/azure-disk-csi-config", "get secrets/azure-file-csi-config",
+		"list openshiftec2nodeclasses", "list shoots", "list hostedclusters", "get secrets/azure-disk-csi-config",
+		"get secrets/azure-file-csi-config",
 	}
 
 	p := harness.Start(t, verdict("plan", s.nodeFlags()))

@@ -55,7 +55,8 @@ func TestWrongAnswerWritesNothing(t *testing.T) {
 			m.(*verdictv1.DecideReleaseResponse).Release.Image = "registry.example/other:1"
 		}, "is not one that the facts offered"},
 		"another operation than reconcile": {shootIncident, func(m proto.Message) {
-			m.(*verdictv1.DecideShootResponse).OperationUpdate = &verdictv1.OperationUpdate{Operation: "rotate-credentials-start"}
+			update := &verdictv1.OperationUpdate{Operation: "rotate-credentials-start"}
+			m.(*verdictv1.DecideShootResponse).OperationUpdate = update
 		}, `it asks for the operation \\?"rotate-credentials-start`},
 		"another Secret than the one named": {secretIncident, func(m proto.Message) {
 			m.(*verdictv1.DecideSecretResponse).Decision.Subject.Name = "pull-secret"
@@ -64,7 +65,8 @@ func TestWrongAnswerWritesNothing(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			s := newScenario(t)
-			i, conn := c.prepare(s), s.serveWrongly(c.spoil)
+			i := c.prepare(s)
+			conn := s.serveWrongly(c.spoil)
 			i.happen()
 			i.run(conn)
 

@@ -29,7 +29,8 @@ func TestNodeGetsItsLabelFromTypedMachines(t *testing.T) {
 				require.Len(t, changes, 1)
 				return changes[0], err
 			})
-			assert.JSONEq(t, `{"metadata": {"labels": {"hypershift.openshift.io/nodepool-globalps-enabled": "true"}}}`, patch)
+			assert.JSONEq(t,
+				`{"metadata": {"labels": {"hypershift.openshift.io/nodepool-globalps-enabled": "true"}}}`, patch)
 		})
 	}
 }
@@ -37,7 +38,8 @@ func TestNodeGetsItsLabelFromTypedMachines(t *testing.T) {
 func TestReleaseFollowsATypedControlPlane(t *testing.T) {
 	plain, typed := read(t, "release.yaml", "OpenshiftEC2NodeClass")
 	patch := compare(t, plain, typed, func(conn grpc.ClientConnInterface, o objects) (clients.Change, error) {
-		answer, err := release.Decide(t.Context(), conn, release.Facts{NodeClass: o["OpenshiftEC2NodeClass"], ControlPlane: o["HostedControlPlane"]})
+		facts := release.Facts{NodeClass: o["OpenshiftEC2NodeClass"], ControlPlane: o["HostedControlPlane"]}
+		answer, err := release.Decide(t.Context(), conn, facts)
 		return answer.Change, err
 	})
 	assert.JSONEq(t, `{"status": {"version": "4.21.5", "releaseImage": "registry.example/release:4.21.5"}}`, patch)
@@ -62,13 +64,30 @@ func TestSecretGetsItsKeysFromATypedCluster(t *testing.T) {
 		component  secret.Component
 		key, part  string
 	}{
-		{"secret-self-managed.yaml", "HostedCluster", secret.HyperShiftOperator, "azure_client_id", "00000000-0000-4000-8000-000000000003"},
-		{"secret-aro.yaml", "HostedControlPlane", secret.ControlPlaneOperator, "cloud.conf", `"aadMSIDataPlaneIdentityPath": "/mnt/certs/disk-identity"`},
+		{
+			"secret-self-managed.yaml",
+			"HostedCluster",
+			secret.HyperShiftOperator,
+			"azure_client_id",
+			"00000000-0000-4000-8000-000000000003",
+		},
+		{
+			"secret-aro.yaml",
+			"HostedControlPlane",
+			secret.ControlPlaneOperator,
+			"cloud.conf",
+			`"aadMSIDataPlaneIdentityPath": "/mnt/certs/disk-identity"`,
+		},
 	} {
 		t.Run(c.kind, func(t *testing.T) {
 			plain, typed := read(t, c.file)
 			patch := compare(t, plain, typed, func(conn grpc.ClientConnInterface, o objects) (clients.Change, error) {
-				return secret.Decide(t.Context(), conn, secret.Facts{Component: c.component, Hosted: o[c.kind], Name: o["Secret"].GetName(), Secret: o["Secret"]})
+				return secret.Decide(t.Context(), conn, secret.Facts{
+					Component: c.component,
+					Hosted:    o[c.kind],
+					Name:      o["Secret"].GetName(),
+					Secret:    o["Secret"],
+				})
 			})
 			var written corev1.Secret
 			require.NoError(t, json.Unmarshal([]byte(patch), &written))

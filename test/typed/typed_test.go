@@ -40,17 +40,20 @@ type objects map[string]client.Object
 // read returns the objects of a file in both forms. Those of the untyped kinds are unstructured in both.
 func read(t *testing.T, file string, untyped ...string) (plain, typed objects) {
 	scheme := runtime.NewScheme()
-	builder := runtime.NewSchemeBuilder(corev1.AddToScheme, hypershift.AddToScheme, gardenercore.AddToScheme, gardenerextensions.AddToScheme,
+	builder := runtime.NewSchemeBuilder(corev1.AddToScheme, hypershift.AddToScheme,
+		gardenercore.AddToScheme, gardenerextensions.AddToScheme,
 		clusterv1beta1.AddToScheme, clusterv1beta2.AddToScheme)
 	require.NoError(t, builder.AddToScheme(scheme))
 	text, err := os.ReadFile("testdata/" + file)
 	require.NoError(t, err)
 
-	plain, typed = objects{}, objects{}
+	plain = objects{}
+	typed = objects{}
 	for document := range bytes.SplitSeq(text, []byte("\n---\n")) {
 		u := &unstructured.Unstructured{}
 		require.NoError(t, yaml.Unmarshal(document, u))
-		plain[u.GetKind()], typed[u.GetKind()] = u, u.DeepCopy()
+		plain[u.GetKind()] = u
+		typed[u.GetKind()] = u.DeepCopy()
 		if slices.Contains(untyped, u.GetKind()) {
 			continue
 		}
@@ -75,7 +78,9 @@ func (r *recorder) Invoke(ctx context.Context, method string, args, reply any, o
 }
 
 // compare decides on both forms, and returns the patch once it has seen both to give the same request and patch.
-func compare(t *testing.T, plain, typed objects, decide func(grpc.ClientConnInterface, objects) (clients.Change, error)) (patch string) {
+func compare(
+	t *testing.T, plain, typed objects, decide func(grpc.ClientConnInterface, objects) (clients.Change, error),
+) (patch string) {
 	conn := &recorder{Engine: policy.NewEngine(policy.Default())}
 	var patches []string
 	for _, form := range []objects{plain, typed} {

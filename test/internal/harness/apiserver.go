@@ -21,6 +21,8 @@ func APIServer(minor string) *envtest.Environment {
 	env.ControlPlane.Etcd = &envtest.Etcd{Path: bin + "/etcd"}
 	env.ControlPlane.GetAPIServer().Path = bin + "/kube-apiserver"
 	// Left alone, it looks for the machine's own address and writes that into Endpoints.
-	env.ControlPlane.GetAPIServer().Configure().Set("advertise-address", "127.0.0.1").Set("endpoint-reconciler-type", "none")
+	env.ControlPlane.GetAPIServer().Configure().
+		Set("advertise-address", "127.0.0.1").
+		Set("endpoint-reconciler-type", "none")
 	return env
 }

@@ -45,8 +45,9 @@ type Process struct {
 func Start(t testing.TB, cmd *exec.Cmd) *Process {
 	t.Helper()
 	p := &Process{cmd: cmd, exited: make(chan struct{})}
-	cmd.Stdout, cmd.Stderr = p, p
-	require.NoError(t, cmd.Start(), "`make test-system` builds what the tests run")
+	cmd.Stdout = p
+	cmd.Stderr = p
+	require.NoError(t, cmd.Start(), "`make test` and `make test-release` build what their tests run")
 	go func() {
 		_ = cmd.Wait()
 		close(p.exited)
@@ -77,7 +78,8 @@ func (p *Process) Output() string {
 func (p *Process) Await(t testing.TB, pattern string) []string {
 	t.Helper()
 	re := regexp.MustCompile(pattern)
-	require.Eventually(t, func() bool { return p.Exited() || re.MatchString(p.Output()) }, Patience, 5*time.Millisecond, "waiting for %s", pattern)
+	done := func() bool { return p.Exited() || re.MatchString(p.Output()) }
+	require.Eventually(t, done, Patience, 5*time.Millisecond, "waiting for %s", pattern)
 	match := re.FindStringSubmatch(p.Output())
 	require.NotNil(t, match, "it exited without writing %s", pattern)
 	return match

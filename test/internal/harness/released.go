@@ -28,7 +28,7 @@ func BuildRelease(t testing.TB) Release {
 	output, err = exec.Command("tar", "-xf", archive, "-C", release.dir).CombinedOutput()
 	require.NoError(t, err, "%s", output)
 
-	// Its Makefile passes the same flags as today's, so the two builds share most of Go's cache.
+	// Its Makefile passes the flags of today's `make dist`, so the two builds share most of Go's cache.
 	build := exec.Command("make", "-C", release.dir, "build", "VERSION="+ReleasedCommit)
 	build.Env = append(os.Environ(), "GOWORK=off")
 	output, err = build.CombinedOutput()
