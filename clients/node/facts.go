@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -95,6 +96,12 @@ func addSets(request *verdictv1.DecideNodeLabelsRequest, facts Facts) (doubtful 
 		if o.GetNamespace() != facts.Namespace {
 			continue
 		}
+		if set, ok := o.(object.Unusable); ok {
+			// A selector that cannot be read is nil, which selects every Machine.
+			required, _, _ := unstructured.NestedStringMap(set.Object, "spec", "selector", "matchLabels")
+			doubtful = append(doubtful, required)
+			continue
+		}
 		view, readErr := object.Read[setView](o)
 		selector := view.Spec.Selector
 		if readErr != nil {
@@ -129,10 +136,11 @@ func addMachines(request *verdictv1.DecideNodeLabelsRequest, facts Facts, doubtf
 		view, readErr := object.Read[machineView](o)
 		machine := &verdictv1.Machine{Name: o.GetName(), Labels: o.GetLabels(), NodeName: view.Status.NodeRef.Name}
 		mayBeSelected := func(s labels.ValidatedSetSelector) bool { return s.Matches(labels.Set(machine.GetLabels())) }
+		_, unusable := o.(object.Unusable)
 		switch {
-		case readErr != nil:
+		case readErr != nil && !unusable:
 			err = errors.Join(err, readErr)
-		case !slices.ContainsFunc(doubtful, mayBeSelected):
+		case !unusable && !slices.ContainsFunc(doubtful, mayBeSelected):
 			request.Machines = append(request.Machines, machine)
 		case machine.GetNodeName() != "":
 			withheld[machine.GetNodeName()] = true
