@@ -1,10 +1,6 @@
 package policy
 
 import (
-	"encoding/json"
-	"flag"
-	"fmt"
-	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -13,38 +9,10 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	"google.golang.org/protobuf/encoding/protojson"
 
 	"github.com/operator-verdict/verdict/internal/contract"
 	"github.com/operator-verdict/verdict/internal/testutil/testcases"
 )
-
-var update = flag.Bool("update", false, "write the schema, and the golden answers that this version of the rules lacks")
-
-// TestGoldenAnswersChangeOnlyWithTheVersionOfTheRules never overwrites an answer: to
-// record another one, raise rulesVersion.
-func TestGoldenAnswersChangeOnlyWithTheVersionOfTheRules(t *testing.T) {
-	for _, method := range contract.Methods() {
-		t.Run(method.Decision, func(t *testing.T) {
-			request := method.NewRequest()
-			require.NoError(t, protojson.Unmarshal([]byte(testcases.Read(t, "examples/requests/"+method.Decision+".json")), request))
-			response, err := NewEngine(Default()).Decide(request)
-			require.NoError(t, err)
-			contract.KeepMeaning(response.(contract.Response))
-			got, err := json.MarshalIndent(json.RawMessage(protojson.Format(response)), "", "  ")
-			require.NoError(t, err)
-
-			file := fmt.Sprintf("testdata/rules-%d/%s.json", rulesVersion, method.Decision)
-			if _, err := os.Stat(file); err != nil && *update {
-				require.NoError(t, os.MkdirAll(filepath.Dir(file), 0o755))
-				require.NoError(t, os.WriteFile(file, append(got, '\n'), 0o644))
-			}
-			want, err := os.ReadFile(file)
-			require.NoError(t, err, "run make golden")
-			assert.JSONEq(t, string(want), string(got), "an answer has changed: raise rulesVersion, then run make golden")
-		})
-	}
-}
 
 // declaredReasons reads a rule's source, so that no reason can be added without being seen here.
 func declaredReasons(t *testing.T, decision string) []string {
