@@ -13,7 +13,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/operator-verdict/verdict/cmd/verdict/internal/report"
+	"github.com/operator-verdict/verdict/cmd/verdict/internal/terminal"
 	"github.com/operator-verdict/verdict/internal/testutil/testcases"
 )
 
@@ -45,7 +45,7 @@ func file(t *testing.T, name, text string) string {
 func (o outcome) decided(t *testing.T) (all []string) {
 	var printed struct {
 		Decisions []struct {
-			Subject        report.Subject
+			Subject        terminal.Subject
 			Action, Reason string
 		}
 	}
@@ -111,5 +111,6 @@ func TestTheFlagsAndCommandsAreKept(t *testing.T) {
 		}
 	}
 	list(newRoot())
-	assert.Equal(t, testcases.Read(t, "api/flags.txt"), strings.Join(offered, "\n")+"\n", "add a new flag to api/flags.txt, and never rename or remove one")
+	assert.Equal(t, testcases.Read(t, "api/flags.txt"), strings.Join(offered, "\n")+"\n",
+		"add a new flag to api/flags.txt, and never rename or remove one")
 }

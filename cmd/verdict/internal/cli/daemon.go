@@ -19,7 +19,8 @@ import (
 	sdktrace "go.opentelemetry.io/otel/sdk/trace"
 	"go.opentelemetry.io/otel/trace"
 
-	"github.com/operator-verdict/verdict/cmd/verdict/internal/plain"
+	"github.com/operator-verdict/verdict/cmd/verdict/internal/terminal"
+	"github.com/operator-verdict/verdict/internal/fault"
 	"github.com/operator-verdict/verdict/internal/process"
 )
 
@@ -32,14 +33,16 @@ type daemon struct {
 }
 
 func (d *daemon) add(cmd *cobra.Command) {
-	choiceFlag(cmd.Flags(), &d.level, "log-level", "", "info", "what to log, as JSON lines; debug has every call", "debug", "info", "warn", "error")
+	choiceFlag(cmd.Flags(), &d.level, "log-level", "", "info", "what to log, as JSON lines; debug has every call",
+		"debug", "info", "warn", "error")
 }
 
-// run calls serve with a context that ends on SIGTERM or an interrupt. A second signal ends the process at once.
+// run calls serve with a context that ends on SIGTERM or an interrupt.
+// A second signal ends the process at once.
 func (d *daemon) run(cmd *cobra.Command, service string, serve func(context.Context) error) error {
 	var level slog.Level
 	_ = level.UnmarshalText([]byte(d.level)) // The flag takes no other words.
-	d.logger = slog.New(slog.NewJSONHandler(plain.JSON(cmd.ErrOrStderr()), &slog.HandlerOptions{Level: level}))
+	d.logger = slog.New(slog.NewJSONHandler(terminal.JSON(cmd.ErrOrStderr()), &slog.HandlerOptions{Level: level}))
 
 	ctx, stop := signal.NotifyContext(cmd.Context(), syscall.SIGTERM, os.Interrupt)
 	defer stop()
@@ -65,25 +68,28 @@ func tracingWanted() bool {
 
 func (d *daemon) startTracing(ctx context.Context, service string) (flush func(), err error) {
 	if exporter := os.Getenv("OTEL_TRACES_EXPORTER"); exporter != "" && exporter != "otlp" {
-		return nil, badInputf("OTEL_TRACES_EXPORTER is %q; verdict has otlp and none", exporter)
+		return nil, fault.BadInput("OTEL_TRACES_EXPORTER is %q; verdict has otlp and none", exporter)
 	}
-	if protocol := cmp.Or(os.Getenv("OTEL_EXPORTER_OTLP_TRACES_PROTOCOL"), os.Getenv("OTEL_EXPORTER_OTLP_PROTOCOL"), "grpc"); protocol != "grpc" {
-		return nil, badInputf("the OTLP protocol is %q; verdict exports over grpc only", protocol)
+	protocol := cmp.Or(os.Getenv("OTEL_EXPORTER_OTLP_TRACES_PROTOCOL"), os.Getenv("OTEL_EXPORTER_OTLP_PROTOCOL"))
+	if protocol != "" && protocol != "grpc" {
+		return nil, fault.BadInput("the OTLP protocol is %q; verdict exports over grpc only", protocol)
 	}
 	exporter, err := otlptracegrpc.New(ctx)
 	if err != nil {
 		return nil, err
 	}
-	about, err := resource.New(ctx,
-		resource.WithAttributes(attribute.String("service.name", service), attribute.String("service.version", process.Version())),
-		resource.WithFromEnv())
+	name := attribute.String("service.name", service)
+	version := attribute.String("service.version", process.Version())
+	about, err := resource.New(ctx, resource.WithAttributes(name, version), resource.WithFromEnv())
 	if err != nil {
-		return nil, badInputf("OTEL_RESOURCE_ATTRIBUTES: %w", err)
+		return nil, fault.BadInput("OTEL_RESOURCE_ATTRIBUTES: %v", err)
 	}
 	provider := sdktrace.NewTracerProvider(sdktrace.WithBatcher(exporter), sdktrace.WithResource(about))
 	otel.SetTracerProvider(provider)
 	otel.SetTextMapPropagator(propagation.TraceContext{})
-	otel.SetErrorHandler(otel.ErrorHandlerFunc(func(err error) { d.logger.Warn("traces could not be exported", "error", err.Error()) }))
+	otel.SetErrorHandler(otel.ErrorHandlerFunc(func(err error) {
+		d.logger.Warn("traces could not be exported", "error", err.Error())
+	}))
 	d.tracer = provider
 	return func() {
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*time.Second)

@@ -10,7 +10,9 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/operator-verdict/verdict/clients"
+	"github.com/operator-verdict/verdict/cmd/verdict/internal/terminal"
 	"github.com/operator-verdict/verdict/internal/contract"
+	"github.com/operator-verdict/verdict/internal/fault"
 	"github.com/operator-verdict/verdict/policy"
 )
 
@@ -24,17 +26,21 @@ type deciderFlags struct {
 }
 
 // connectionFlags mean something only with --server.
-var connectionFlags = []string{"tls", "tls-ca", "tls-cert", "tls-key", "tls-server-name", "token-file", "insecure", "timeout"}
+var connectionFlags = []string{
+	"tls", "tls-ca", "tls-cert", "tls-key", "tls-server-name", "token-file", "insecure", "timeout",
+}
 
 func (d *deciderFlags) add(flags *pflag.FlagSet, timeout time.Duration) {
 	flags.StringVar(&d.policy, "policy", "", "decide in process under this policy `file`, instead of the defaults")
 	flags.StringVar(&d.server, "server", "", "ask the service at this `address`, instead of deciding in process")
-	flags.StringArrayVar(&d.labels, "label", nil, "a `key=value` to put over each request's labels, for the policy's overrides; repeatable")
+	flags.StringArrayVar(&d.labels, "label", nil,
+		"a `key=value` to put over each request's labels, for the policy's overrides; repeatable")
 	flags.BoolVar(&d.tls, "tls", false, "connect over TLS and trust the system's CAs")
 	flags.StringVar(&d.ca, "tls-ca", "", "connect over TLS and trust the CAs in this `file`")
 	flags.StringVar(&d.cert, "tls-cert", "", "the `file` of a client certificate to prove the caller with")
 	flags.StringVar(&d.key, "tls-key", "", "the `file` of that certificate's key")
-	flags.StringVar(&d.serverName, "tls-server-name", "", "the `name` to expect in the server's certificate, if not the address's")
+	flags.StringVar(&d.serverName, "tls-server-name", "",
+		"the `name` to expect in the server's certificate, if not the address's")
 	flags.StringVar(&d.tokenFile, "token-file", "", "the `file` of a service account token to prove the caller with")
 	flags.BoolVar(&d.insecure, "insecure", false, "allow plain text to an address that is not loopback")
 	flags.DurationVar(&d.timeout, "timeout", timeout, "how long to wait for each answer of the service")
@@ -47,17 +53,17 @@ func (d *deciderFlags) check(cmd *cobra.Command) (map[string]string, error) {
 	}
 	for _, name := range connectionFlags {
 		if d.server == "" && cmd.Flags().Changed(name) {
-			return nil, badInputf("--%s needs --server", name)
+			return nil, fault.BadInput("--%s needs --server", name)
 		}
 	}
 	if (d.cert == "") != (d.key == "") {
-		return nil, badInputf("--tls-cert and --tls-key go together")
+		return nil, fault.BadInput("--tls-cert and --tls-key go together")
 	}
 	labels := map[string]string{}
 	for _, label := range d.labels {
 		key, value, ok := strings.Cut(label, "=")
 		if !ok || len(validation.IsQualifiedName(key))+len(validation.IsValidLabelValue(value)) > 0 {
-			return nil, badInputf("--label %q is not one Kubernetes label; write it like stage=canary", label)
+			return nil, fault.BadInput("--label %q is not one Kubernetes label; write it like stage=canary", label)
 		}
 		labels[key] = value
 	}
@@ -79,14 +85,15 @@ func (d *deciderFlags) open(cmd *cobra.Command) (decider, error) {
 	case err != nil:
 		return decider{}, err
 	case d.server != "" && d.policy != "":
-		return decider{}, badInputf("--policy is for deciding in process, and the service of --server has its own; give one of them")
+		return decider{}, fault.BadInput("--policy is for deciding in process, " +
+			"and the service of --server has its own; give one of them")
 	case d.server != "":
 		// Such a command writes nothing, so a replica that is behind is no reason to fail.
 		conn, err := d.dial(clients.WithSerialMemory(0))
 		return decider{conn, labels, func() { _ = conn.Close() }}, err
 	case d.policy != "":
 		p, err := policy.Load(d.policy)
-		return decider{policy.NewEngine(p), labels, func() {}}, badInput(err)
+		return decider{policy.NewEngine(p), labels, func() {}}, terminal.BadInput(err)
 	default:
 		return decider{policy.NewEngine(policy.Default()), labels, func() {}}, nil
 	}
@@ -111,7 +118,7 @@ func (d *deciderFlags) dial(options ...clients.Option) (*clients.Conn, error) {
 	}
 	conn, err := clients.Dial(d.server, options...)
 	if err != nil {
-		return nil, badInputf("--server: %w", err)
+		return nil, fault.BadInput("--server: %v", err)
 	}
 	return conn, nil
 }

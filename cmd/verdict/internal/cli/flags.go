@@ -10,7 +10,9 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/operator-verdict/verdict/clients/release"
+	"github.com/operator-verdict/verdict/cmd/verdict/internal/decisions"
 	"github.com/operator-verdict/verdict/cmd/verdict/internal/fleet"
+	"github.com/operator-verdict/verdict/internal/fault"
 	"github.com/operator-verdict/verdict/internal/suggest"
 )
 
@@ -53,15 +55,18 @@ func (s *scopeFlags) add(flags *pflag.FlagSet, kubeconfigUsage string) {
 	flags.StringVar(&s.kubeconfig, "kubeconfig", "", kubeconfigUsage)
 	s.others = map[fleet.Role]*string{}
 	for _, role := range fleet.Roles {
-		s.others[role] = flags.String(string(role)+"-kubeconfig", "", fmt.Sprintf("the `file` for the %s cluster, if it is not that of --kubeconfig", role))
+		usage := fmt.Sprintf("the `file` for the %s cluster, if it is not that of --kubeconfig", role)
+		s.others[role] = flags.String(string(role)+"-kubeconfig", "", usage)
 	}
-	flags.StringVar(&s.namespace, "control-plane-namespace", "", "the guest cluster's `namespace` in the management cluster, where there are several")
-	flags.StringVar(&s.seed, "seed", "", "take only the Shoots of the seed with this `name`; \"\" takes those without one")
+	flags.StringVar(&s.namespace, "control-plane-namespace", "",
+		"the guest cluster's `namespace` in the management cluster, where there are several")
+	flags.StringVar(&s.seed, "seed", "",
+		"take only the Shoots of the seed with this `name`; \"\" takes those without one")
 	flags.StringVar(&s.graph, "release-graph", "", "the `file or URL` of the release graph, for pinned node classes")
 	flags.StringVar(&s.graphCA, "release-graph-ca", "", "the `file` of the CAs to trust for that URL, as for a mirror")
 }
 
-// check leaves out --seed, for which the empty name is one.
+// check refuses empty values. It allows an empty --seed, which means the Shoots without a seed.
 func (s *scopeFlags) check(cmd *cobra.Command) error {
 	names := []string{"kubeconfig", "control-plane-namespace", "release-graph", "release-graph-ca"}
 	for _, role := range fleet.Roles {
@@ -70,16 +75,19 @@ func (s *scopeFlags) check(cmd *cobra.Command) error {
 	return refuseEmpty(cmd, names...)
 }
 
-func (s *scopeFlags) seedName(cmd *cobra.Command) *string {
-	if !cmd.Flags().Changed("seed") {
-		return nil
+// settings leaves the connection for the caller to set.
+func (s *scopeFlags) settings(cmd *cobra.Command) (decisions.Settings, error) {
+	scope := fleet.Scope{Namespace: s.namespace}
+	if cmd.Flags().Changed("seed") {
+		scope.Seed = &s.seed
 	}
-	return &s.seed
+	graph, err := s.releaseGraph()
+	return decisions.Settings{Scope: scope, Graph: graph}, err
 }
 
 func (s *scopeFlags) releaseGraph() (*release.Graph, error) {
 	if s.graph == "" && s.graphCA != "" {
-		return nil, badInputf("--release-graph-ca needs --release-graph")
+		return nil, fault.BadInput("--release-graph-ca needs --release-graph")
 	}
 	if s.graph == "" {
 		return nil, nil
@@ -89,12 +97,12 @@ func (s *scopeFlags) releaseGraph() (*release.Graph, error) {
 		var err error
 		client, err = release.GraphClient(s.graphCA)
 		if err != nil {
-			return nil, badInputf("--release-graph-ca: %w", err)
+			return nil, fault.BadInput("--release-graph-ca: %v", err)
 		}
 	}
 	graph, err := release.NewGraph(s.graph, client)
 	if err != nil {
-		return nil, badInputf("--release-graph: %w", err)
+		return nil, fault.BadInput("--release-graph: %v", err)
 	}
 	return graph, nil
 }
@@ -111,7 +119,7 @@ func (s *scopeFlags) clusters() (*fleet.Clusters, error) {
 func refuseEmpty(cmd *cobra.Command, names ...string) error {
 	for _, name := range names {
 		if flag := cmd.Flags().Lookup(name); flag != nil && flag.Changed && flag.Value.String() == "" {
-			return badInputf("--%s is empty", name)
+			return fault.BadInput("--%s is empty", name)
 		}
 	}
 	return nil

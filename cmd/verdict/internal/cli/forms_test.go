@@ -23,6 +23,7 @@ func forms(t *testing.T, text string) map[string]string {
 	crlf := strings.ReplaceAll(text, "\n", "\r\n")
 	utf16, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(crlf)
 	require.NoError(t, err)
+	merged := strings.ReplaceAll(text, "  namespace: clusters-demo\n", "  <<: &shared {namespace: clusters-demo}\n")
 	return map[string]string{
 		"empty documents":        "---\n# nothing\n---\n" + text + "---\n",
 		"a List":                 `{"apiVersion": "v1", "kind": "List", "items": [` + strings.Join(objects, ",") + "]}",
@@ -30,7 +31,7 @@ func forms(t *testing.T, text string) map[string]string {
 		"CRLF":                   crlf,
 		"a byte order mark":      "\ufeff" + text,
 		"UTF-16":                 utf16,
-		"a merge key":            strings.ReplaceAll(text, "  namespace: clusters-demo\n", "  <<: &place {namespace: clusters-demo}\n"),
+		"a merge key":            merged,
 	}
 }
 
@@ -42,11 +43,13 @@ func TestPlanGivesTheSameResultForFilesAsPeopleHaveThem(t *testing.T) {
 	}
 
 	_, management, _ := strings.Cut(example(t, "node"), "name: cedar\n---\n")
+	const nodeList = `{"apiVersion": "v1", "kind": "NodeList", "items": [
+		{"metadata": {"name": "cedar"}}, {"metadata": {"name": "birch"}}, {"metadata": {"name": "alder"}}]}`
 	gathered := t.TempDir()
 	require.NoError(t, os.CopyFS(gathered, fstest.MapFS{
 		"namespaces/clusters-demo/capi.yaml": {Data: []byte(management)},
 		"namespaces/pods/current.log":        {Data: []byte("E0101 kind: [\n")},
-		"cluster/nodes.json":                 {Data: []byte(`{"apiVersion": "v1", "kind": "NodeList", "items": [{"metadata": {"name": "cedar"}}, {"metadata": {"name": "birch"}}, {"metadata": {"name": "alder"}}]}`)},
+		"cluster/nodes.json":                 {Data: []byte(nodeList)},
 	}))
 	assert.Equal(t, want, run("", "plan", "-f", gathered, "-o", "json"), "a folder tree with a typed list")
 }

@@ -7,8 +7,8 @@ import (
 
 	"github.com/operator-verdict/verdict/clients/sidecar"
 	verdictv1 "github.com/operator-verdict/verdict/gen/verdict/v1"
+	"github.com/operator-verdict/verdict/internal/fault"
 	"github.com/operator-verdict/verdict/internal/hypershift"
-	"github.com/operator-verdict/verdict/internal/kinds"
 )
 
 // minterFlags are the facts of the sidecar decision that no manifest has.
@@ -20,7 +20,8 @@ type minterFlags struct {
 func (m *minterFlags) add(f *pflag.FlagSet) {
 	g := &m.given
 	f.StringVar(&g.Versions.Server, "kube-version", "", "the API server's `version`, such as v1.30.4")
-	f.StringArrayVar(&g.Versions.Kubelets, "kubelet-version", nil, "the `version` of a kubelet that may run the pod, or several with commas or spaces between; repeatable")
+	f.StringArrayVar(&g.Versions.Kubelets, "kubelet-version", nil,
+		"the `version` of a kubelet that may run the pod, or several with commas or spaces between; repeatable")
 	choiceFlag(f, &m.gate, "sidecar-gate", "", "", "the SidecarContainers feature gate, if known", "on", "off")
 	choiceFlag(f, &g.Platform, "platform", "", "", "the hosted cluster's platform", hypershift.Platforms...)
 	f.StringVar(&g.Image, "image", "", "the minter's `image`")
@@ -28,8 +29,10 @@ func (m *minterFlags) add(f *pflag.FlagSet) {
 	choiceFlag(f, &m.token, "token", "", "", "the tokens to mint", "cloud", "apiserver", "both")
 	f.StringVar(&g.IssuerURL, "issuer-url", "", "the audience of the apiserver token, a `URL`")
 	f.BoolVar(&g.OneShot, "one-shot", false, "mint once, in an ordinary init container")
-	f.StringVar(&g.KubeconfigSecret, "kubeconfig-secret", "", "fetch the guest's kubeconfig from the Secret with this `name`, instead of a volume")
-	f.StringVar(&g.KubeconfigVolume, "kubeconfig-volume", "kubeconfig", "the `name` of the volume with the guest's kubeconfig")
+	f.StringVar(&g.KubeconfigSecret, "kubeconfig-secret", "",
+		"fetch the guest's kubeconfig from the Secret with this `name`, instead of a volume")
+	f.StringVar(&g.KubeconfigVolume, "kubeconfig-volume", "kubeconfig",
+		"the `name` of the volume with the guest's kubeconfig")
 	choiceFlag(f, &m.mode, "mode", "", "auto", "force a placement", "auto", "native", "container")
 	choiceFlag(f, &m.profile, "profile", "", "control-plane", "whose conventions the minter follows", "control-plane", "csi")
 }
@@ -41,34 +44,28 @@ func (m *minterFlags) facts() (sidecar.Facts, error) {
 	for _, list := range m.given.Versions.Kubelets {
 		versions := strings.Fields(strings.ReplaceAll(list, ",", " "))
 		if len(versions) == 0 {
-			return facts, badInputf("--kubelet-version is empty")
+			return facts, fault.BadInput("--kubelet-version is empty")
 		}
 		facts.Versions.Kubelets = append(facts.Versions.Kubelets, versions...)
 	}
 	namespace, name, _ := strings.Cut(m.serviceAccount, "/")
 	if namespace == "" || name == "" || strings.Contains(name, "/") {
-		return facts, badInputf("--service-account: %q is not NAMESPACE/NAME", m.serviceAccount)
+		return facts, fault.BadInput("--service-account: %q is not NAMESPACE/NAME", m.serviceAccount)
 	}
-	facts.ServiceAccount.Namespace, facts.ServiceAccount.Name = namespace, name
+	facts.ServiceAccount.Namespace = namespace
+	facts.ServiceAccount.Name = name
 	facts.Tokens = map[string][]verdictv1.Token{
 		"cloud":     {verdictv1.Token_TOKEN_CLOUD},
 		"apiserver": {verdictv1.Token_TOKEN_APISERVER},
 		"both":      {verdictv1.Token_TOKEN_CLOUD, verdictv1.Token_TOKEN_APISERVER},
 	}[m.token]
-	facts.Gate = map[string]verdictv1.FeatureGate{"on": verdictv1.FeatureGate_FEATURE_GATE_ON, "off": verdictv1.FeatureGate_FEATURE_GATE_OFF}[m.gate]
-	facts.Mode = map[string]verdictv1.SidecarMode{"native": verdictv1.SidecarMode_SIDECAR_MODE_NATIVE, "container": verdictv1.SidecarMode_SIDECAR_MODE_CONTAINER}[m.mode]
-	facts.Profile = map[string]verdictv1.SidecarProfile{
-		"control-plane": verdictv1.SidecarProfile_SIDECAR_PROFILE_CONTROL_PLANE, "csi": verdictv1.SidecarProfile_SIDECAR_PROFILE_CSI,
-	}[m.profile]
+	facts.Gate = verdictv1.FeatureGate(verdictv1.FeatureGate_value["FEATURE_GATE_"+enumName(m.gate)])
+	facts.Profile = verdictv1.SidecarProfile(verdictv1.SidecarProfile_value["SIDECAR_PROFILE_"+enumName(m.profile)])
+	if m.mode != "auto" {
+		facts.Mode = verdictv1.SidecarMode(verdictv1.SidecarMode_value["SIDECAR_MODE_"+enumName(m.mode)])
+	}
 	return facts, nil
 }
 
-// flagNames turns a request's fields into the flags and manifest fields that filled them.
-func flagNames(kind string) *strings.Replacer {
-	return strings.NewReplacer(
-		"kube_version", "--kube-version", "kubelet_versions", "--kubelet-version", "issuer_url", "--issuer-url",
-		"kubeconfig_volume", "--kubeconfig-volume", "image", "--image", "tokens", "--token",
-		"service_account.namespace", "--service-account", "service_account.name", "--service-account",
-		"workload.namespace", "metadata.namespace", "workload.containers", strings.Join(kinds.PodSpecPath(kind), ".")+".containers",
-	)
-}
+// enumName spells a flag's word as the contract does, such as CONTROL_PLANE for control-plane.
+func enumName(word string) string { return strings.ToUpper(strings.ReplaceAll(word, "-", "_")) }

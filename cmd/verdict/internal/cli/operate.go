@@ -15,9 +15,11 @@ import (
 
 	"github.com/operator-verdict/verdict/clients"
 	"github.com/operator-verdict/verdict/clients/secret"
-	"github.com/operator-verdict/verdict/cmd/verdict/internal/fleet"
+	"github.com/operator-verdict/verdict/cmd/verdict/internal/decisions"
 	"github.com/operator-verdict/verdict/cmd/verdict/internal/operate"
+	"github.com/operator-verdict/verdict/cmd/verdict/internal/terminal"
 	"github.com/operator-verdict/verdict/internal/contract"
+	"github.com/operator-verdict/verdict/internal/fault"
 	"github.com/operator-verdict/verdict/internal/reload"
 	"github.com/operator-verdict/verdict/policy"
 )
@@ -35,7 +37,7 @@ func newOperate() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "operate --kubeconfig FILE",
 		Short: "Run the reconcilers beside existing operators; by default, only watch",
-		Long: `Run the release, node, shoot and secret reconcilers whose APIs are present, for
+		Long: `Run the ` + terminal.List(decisions.Names()) + ` reconcilers whose APIs are present, for
 one guest cluster.
 
 Without --apply it writes nothing at all, not even Events or a Lease, and logs and
@@ -49,17 +51,23 @@ undoing a write, it backs off and says so.`,
 			return c.daemon.run(cmd, "verdict-operate", func(ctx context.Context) error { return c.run(ctx, cmd) })
 		},
 	}
-	f, o := cmd.Flags(), &c.operator
-	f.StringSliceVar(&o.Apply, "apply", nil, "the `decisions` to write: "+strings.Join(fleet.Decisions(), ", "))
+	f := cmd.Flags()
+	o := &c.operator
+	f.StringSliceVar(&o.Apply, "apply", nil, "the `decisions` to write: "+strings.Join(decisions.Names(), ", "))
 	f.StringSliceVar(&o.Only, "only", nil, "run only these `decisions`, instead of all whose APIs are present")
-	choiceFlag(f, (*string)(&o.Component), "secret-component", "", "", "speak for this operator only in secret", string(secret.ControlPlaneOperator), string(secret.HyperShiftOperator))
+	choiceFlag(f, &o.Component, "secret-component", "", "", "speak for this operator only in secret",
+		string(secret.ControlPlaneOperator), string(secret.HyperShiftOperator))
 	f.DurationVar(&o.Resync, "resync", 3*time.Minute, "how often a quiet object is asked about again, plus up to half")
-	f.BoolVar(&o.LeaderElect, "leader-elect", true, "with --apply, write only while holding a Lease in the cluster of --kubeconfig")
+	f.BoolVar(&o.LeaderElect, "leader-elect", true,
+		"with --apply, write only while holding a Lease in the cluster of --kubeconfig")
 	f.StringVar(&o.LeaseName, "lease-name", "verdict-operate", "that Lease's `name`")
-	f.StringVar(&o.LeaseNamespace, "lease-namespace", "", "its `namespace`; by default the control plane's in a management cluster, else the kubeconfig's or the pod's")
+	f.StringVar(&o.LeaseNamespace, "lease-namespace", "",
+		"its `namespace`; by default the control plane's in a management cluster, else the kubeconfig's or the pod's")
 	f.StringVar(&o.MetricsListen, "metrics-listen", "", "the `address` for /metrics, /healthz and /readyz")
-	f.BoolVar(&c.fallback, "fallback", false, "while --server is away, decide in process under --policy instead of holding")
-	c.scope.add(f, "the `file` for the cluster that plays every role without its own; in a pod, the pod's cluster by default")
+	f.BoolVar(&c.fallback, "fallback", false,
+		"while --server is away, decide in process under --policy instead of holding")
+	c.scope.add(f,
+		"the `file` for the cluster that plays every role without its own; in a pod, the pod's cluster by default")
 	c.decider.add(f, 2*time.Second)
 	c.daemon.add(cmd)
 	return cmd
@@ -71,16 +79,17 @@ func (c *operateCommand) run(ctx context.Context, cmd *cobra.Command) (err error
 		return err
 	}
 	o.Logger = logr.FromSlogHandler(c.daemon.logger.Handler())
-	log.SetLogger(o.Logger)
-	klog.SetLogger(o.Logger)
-	o.Namespace, o.Seed = c.scope.namespace, c.scope.seedName(cmd)
-	if o.Graph, err = c.scope.releaseGraph(); err != nil {
+	setLibraryLogger(o.Logger)
+	o.Settings, err = c.scope.settings(cmd)
+	if err != nil {
 		return err
 	}
-	if o.Conn, err = c.connect(ctx, cmd); err != nil {
+	o.Conn, err = c.connect(ctx, cmd)
+	if err != nil {
 		return err
 	}
-	if o.Clusters, err = c.scope.clusters(); err != nil {
+	o.Clusters, err = c.scope.clusters()
+	if err != nil {
 		return err
 	}
 	return o.Run(ctx)
@@ -88,11 +97,11 @@ func (c *operateCommand) run(ctx context.Context, cmd *cobra.Command) (err error
 
 func checkDecisions(apply, only []string) error {
 	for _, name := range slices.Concat(apply, only) {
-		if err := oneOf(name, fleet.Decisions()); err != nil {
-			return badInputf("--apply and --only: %w", err)
+		if err := oneOf(name, decisions.Names()); err != nil {
+			return fault.BadInput("--apply and --only: %v", err)
 		}
 		if len(only) > 0 && !slices.Contains(only, name) {
-			return badInputf("--apply names %s, which --only leaves out", name)
+			return fault.BadInput("--apply names %s, which --only leaves out", name)
 		}
 	}
 	return nil
@@ -105,22 +114,30 @@ func (c *operateCommand) connect(ctx context.Context, cmd *cobra.Command) (grpc.
 		return nil, err
 	}
 	if both := d.server != "" && d.policy != ""; both != c.fallback {
-		return nil, badInputf("--fallback, --server and the fleet's --policy go together; without --fallback, give one of the other two at most")
+		return nil, fault.BadInput("--fallback, --server and the fleet's --policy go together; " +
+			"without --fallback, give one of the other two at most")
 	}
 	engine := policy.NewEngine(policy.Default())
 	if d.policy != "" {
 		poll, err := reload.Policy(d.policy, policy.Parse, engine.SetPolicy, c.daemon.logger)
 		if err != nil {
-			return nil, badInput(err)
+			return nil, terminal.BadInput(err)
 		}
 		go reload.Every(ctx, func() { _, _ = poll() }) // It logs the outcome.
 	}
 	if d.server == "" {
 		return contract.WithLabels(engine, labels), nil
 	}
-	options := []clients.Option{clients.WithLabels(labels), clients.WithLogger(logr.FromSlogHandler(c.daemon.logger.Handler()))}
+	logger := logr.FromSlogHandler(c.daemon.logger.Handler())
+	options := []clients.Option{clients.WithLabels(labels), clients.WithLogger(logger)}
 	if c.fallback {
 		options = append(options, clients.WithFallback(engine))
 	}
 	return d.dial(options...)
+}
+
+// setLibraryLogger sets the logger of controller-runtime and client-go.
+func setLibraryLogger(logger logr.Logger) {
+	log.SetLogger(logger)
+	klog.SetLogger(logger)
 }

@@ -24,27 +24,29 @@ func TestPlanSaysWhenThereIsNothingToDecideOrSomethingIsLacking(t *testing.T) {
 	assert.JSONEq(t, `{"decisions": [], "objects": []}`, o.stdout)
 	assert.Contains(t, o.stderr, "nothing to decide")
 
-	for want, input := range map[string]string{
-		"no Worker for Shoot garden-dev/fern":                 example(t, "shoot", "kind: Worker", "kind: Other"),
-		"has Nodes and no Machines":                           example(t, "node", "kind: Machine\n", "kind: Other\n"),
-		"no MachineSets in namespace clusters-demo":           example(t, "node", "kind: MachineSet", "kind: Other"),
-		"node classes and no HostedControlPlane":              example(t, "release", "kind: HostedControlPlane", "kind: Other"),
-		"the input has no usable OpenshiftEC2NodeClass other": example(t, "release", "name: gpu}", "name: other}"),
-		"give it with --release-graph":                        example(t, "release"),
+	for _, c := range []struct{ want, input string }{
+		{"no Worker for Shoot garden-dev/fern", example(t, "shoot", "kind: Worker", "kind: Other")},
+		{"has Nodes and no Machines", example(t, "node", "kind: Machine\n", "kind: Other\n")},
+		{"no MachineSets in namespace clusters-demo", example(t, "node", "kind: MachineSet", "kind: Other")},
+		{"node classes and no HostedControlPlane", example(t, "release", "kind: HostedControlPlane", "kind: Other")},
+		{"the input has no usable OpenshiftEC2NodeClass other", example(t, "release", "name: gpu}", "name: other}")},
+		{"give it with --release-graph", example(t, "release")},
 	} {
-		o := planJSON(input)
-		assert.Zero(t, o.status, want)
-		assert.Contains(t, o.stderr, want)
+		o := planJSON(c.input)
+		assert.Zero(t, o.status, c.want)
+		assert.Contains(t, o.stderr, c.want)
 	}
 }
 
 func TestPlanListsEachClaimWithItsImage(t *testing.T) {
 	o := planJSON(example(t, "release"), "--release-graph", testcases.Path("examples/release-graph.json"))
 	testcases.AssertContains(t, []byte(`{"decisions": [
-		{"subject": {"name": "default"}, "holdNodeConfiguration": false}, {"subject": {"name": "gpu"}, "action": "APPLY"},
+		{"subject": {"name": "default"}, "holdNodeConfiguration": false},
+		{"subject": {"name": "gpu"}, "action": "APPLY"},
 		{"subject": {"kind": "NodeClaim"}, "releaseImage": "registry.example/release:4.21.5", "replaced": false},
 		{"subject": {"kind": "NodeClaim"}, "releaseImage": "registry.example/release:4.21.7", "replaced": true},
-		{"reason": "NotAzure"}, {"reason": "NotAzure"}], "objects": [{"status": {"version": "4.21.7"}}]}`), []byte(o.stdout))
+		{"reason": "NotAzure"}, {"reason": "NotAzure"}],
+		"objects": [{"status": {"version": "4.21.7"}}]}`), []byte(o.stdout))
 
 	o = planJSON(example(t, "release"), "--release-graph", file(t, "graph.json", "<html>"))
 	assert.Contains(t, o.decided(t), "gpu WAIT GraphUnavailable")
@@ -52,25 +54,39 @@ func TestPlanListsEachClaimWithItsImage(t *testing.T) {
 }
 
 func TestOneBadObjectDoesNotHideTheOthersAnswers(t *testing.T) {
-	for want, bad := range map[string]string{
-		`standard input, document 1 (Shoot garden-dev/fern): spec.kubernetes.version: "1.x" is not a version`: example(t, "shoot", "1.33.2", "1.x"),
-		"document 1 (Shoot garden-dev/fern): spec.kubernetes.version: is a number, not a string":              example(t, "shoot", "1.33.2", "1.30"),
-		"(HostedCluster clusters/juniper): spec.platform.azure: is required":                                  example(t, "secret", "    azure:", "    other:"),
-		"standard input, document 1": "kind: [\n",
+	for _, c := range []struct{ want, input string }{
+		{
+			`standard input, document 1 (Shoot garden-dev/fern): spec.kubernetes.version: "1.x" is not a version`,
+			example(t, "shoot", "1.33.2", "1.x"),
+		},
+		{
+			"document 1 (Shoot garden-dev/fern): spec.kubernetes.version: is a number, not a string",
+			example(t, "shoot", "1.33.2", "1.30"),
+		},
+		{
+			"(HostedCluster clusters/juniper): spec.platform.azure: is required",
+			example(t, "secret", "    azure:", "    other:"),
+		},
+		{"standard input, document 1", "kind: [\n"},
 	} {
-		o := planJSON(join(bad, example(t, "node")))
-		assert.Equal(t, exitBadInput, o.status, want)
-		assert.Equal(t, 1, strings.Count(o.stderr, want), o.stderr)
+		o := planJSON(join(c.input, example(t, "node")))
+		assert.Equal(t, exitBadInput, o.status, c.want)
+		assert.Equal(t, 1, strings.Count(o.stderr, c.want), o.stderr)
 		assert.Equal(t, exampleNodes, o.decided(t))
 	}
 }
 
 func TestTwoDifferentCopiesLeaveWhatDependsOnThemUndecided(t *testing.T) {
-	const set = "{apiVersion: cluster.x-k8s.io/v1beta2, kind: MachineSet, metadata: {name: metal, namespace: clusters-demo}, spec: {selector: {matchLabels: {pool: metal}}}}\n"
+	const set = `apiVersion: cluster.x-k8s.io/v1beta2
+kind: MachineSet
+metadata: {name: metal, namespace: clusters-demo}
+spec: {selector: {matchLabels: {pool: metal}}}
+`
 	for _, input := range []string{join(set, example(t, "node")), join(example(t, "node"), set)} {
 		o := planJSON(input)
 		assert.Equal(t, exitBadInput, o.status)
 		assert.Equal(t, []string{"alder APPLY ReplacePool", "cedar WAIT MachineNotLinked"}, o.decided(t))
+		assert.Contains(t, o.stderr, "1 Node left undecided")
 	}
 	o := planJSON(join(example(t, "shoot"), example(t, "shoot", "cpu: 3757", "cpu: 0000")))
 	assert.Equal(t, exitBadInput, o.status)
@@ -78,13 +94,15 @@ func TestTwoDifferentCopiesLeaveWhatDependsOnThemUndecided(t *testing.T) {
 }
 
 func TestADocumentThatDoesNotParseIsNotTakenForAnAbsentObject(t *testing.T) {
+	const annotation = "    hypershift.openshift.io/nodePoolCurrentConfigVersion: 5c1e07aa"
 	twice := func(line string) []string { return []string{line, line + "\n" + line} }
 	for input, want := range map[string][]string{
-		example(t, "node", twice("    hypershift.openshift.io/nodePoolCurrentConfigVersion: 5c1e07aa")...): {"cedar WAIT MachineNotLinked"},
-		example(t, "shoot", twice("    workerPoolToHashMap:")...):                                          nil,
-		example(t, "release", twice("  platform:")...):                                                     nil,
+		example(t, "node", twice(annotation)...):                  {"cedar WAIT MachineNotLinked"},
+		example(t, "shoot", twice("    workerPoolToHashMap:")...): nil,
+		example(t, "release", twice("  platform:")...):            nil,
 		example(t, "secret", "never-printed", "@x"): {
-			"azure-image-registry-credentials NONE CapabilityDisabled", "cloud-network-config-controller-creds APPLY Owner",
+			"azure-image-registry-credentials NONE CapabilityDisabled",
+			"cloud-network-config-controller-creds APPLY Owner",
 		},
 		join("kind: Pod\nmetadata: {ownerReferences: [{kind: MachineSet}\n", example(t, "node")): exampleNodes,
 	} {
@@ -95,7 +113,10 @@ func TestADocumentThatDoesNotParseIsNotTakenForAnAbsentObject(t *testing.T) {
 }
 
 func TestAnObjectThatDoesNotSayWhatItIsIsNotTakenForAnAbsentOne(t *testing.T) {
-	const inPlace = `metadata: {name: also, namespace: clusters-demo, annotations: {hypershift.openshift.io/nodePoolCurrentConfigVersion: ""}}
+	const inPlace = `metadata:
+  name: also
+  namespace: clusters-demo
+  annotations: {hypershift.openshift.io/nodePoolCurrentConfigVersion: ""}
 spec: {selector: {matchLabels: {pool: workers}}}
 `
 	for want, set := range map[string]string{
@@ -113,14 +134,19 @@ spec: {selector: {matchLabels: {pool: workers}}}
 }
 
 func TestASkippedFileOfAnotherProjectsMachineSetHidesNoAnswer(t *testing.T) {
-	folder := filepath.Dir(file(t, "set.yaml", "apiVersion: machine.openshift.io/v1beta1\nkind: MachineSet\nmetadata: [\n"))
+	const set = "apiVersion: machine.openshift.io/v1beta1\nkind: MachineSet\nmetadata: [\n"
+	folder := filepath.Dir(file(t, "set.yaml", set))
 	o := planJSON(example(t, "node"), "-f", folder)
 	assert.Zero(t, o.status)
 	assert.Equal(t, exampleNodes, o.decided(t))
 }
 
 func TestPlanSaysWhenNodesLackTheirControlPlanesLabels(t *testing.T) {
-	o := planJSON(join("{apiVersion: hypershift.openshift.io/v1beta1, kind: HostedControlPlane, metadata: {name: a, namespace: clusters-demo, labels: {a: 1}}}\n", example(t, "node")))
+	const controlPlane = `apiVersion: hypershift.openshift.io/v1beta1
+kind: HostedControlPlane
+metadata: {name: a, namespace: clusters-demo, labels: {a: 1}}
+`
+	o := planJSON(join(controlPlane, example(t, "node")))
 	assert.Equal(t, exitBadInput, o.status)
 	assert.Contains(t, o.stderr, "an override may be missed")
 }
@@ -138,7 +164,8 @@ func TestTheLogIsNeverAddedToAnotherKindOfFile(t *testing.T) {
 }
 
 func TestNodesOfSeveralGuestsNeedANamespace(t *testing.T) {
-	input := join(example(t, "node"), example(t, "node", "clusters-demo", "clusters-other", "{name: alder}", "{name: cedar}"))
+	other := example(t, "node", "clusters-demo", "clusters-other", "{name: alder}", "{name: cedar}")
+	input := join(example(t, "node"), other)
 	o := planJSON(input)
 	assert.Equal(t, exitBadInput, o.status)
 	assert.Contains(t, o.stderr, "Machines in 2 namespaces (clusters-demo, clusters-other)")
@@ -147,6 +174,12 @@ func TestNodesOfSeveralGuestsNeedANamespace(t *testing.T) {
 
 func TestTheEmptySeedIsASeed(t *testing.T) {
 	assert.Equal(t, []string{"fern NONE OtherSeed"}, planJSON(example(t, "shoot"), "--seed", "").decided(t))
+}
+
+func TestPlanAsksForNoWorkerOfAnotherSeedsShoot(t *testing.T) {
+	o := planJSON(example(t, "shoot", "kind: Worker", "kind: Other"), "--seed", "another")
+	assert.Equal(t, []string{"fern NONE OtherSeed"}, o.decided(t))
+	assert.Empty(t, o.stderr)
 }
 
 func TestPlanPrintsNoValueReadFromASecret(t *testing.T) {
@@ -166,14 +199,17 @@ stringData:
 		assert.NotRegexp(t, "never-printed|once-applied|northeurope|aGlkZGVu|hidden|c2hhZG93", o.stdout+o.stderr+string(logged))
 	}
 	testcases.AssertContains(t, []byte(`{"objects": [{
-		"metadata": {"annotations": {"kubectl.kubernetes.io/last-applied-configuration": "REDACTED", "note": "harmless"}},
+		"metadata": {"annotations": {"kubectl.kubernetes.io/last-applied-configuration": "REDACTED",
+			"note": "harmless"}},
 		"data": {"blob": "REDACTED", "azure_region": "d2VzdGV1cm9wZQ=="},
-		"stringData": {"proxy_password": "REDACTED", "azure_region": null, "azure_resourcegroup": "juniper-rg"}}, {}]}`), []byte(planJSON(input).stdout))
+		"stringData": {"proxy_password": "REDACTED", "azure_region": null, "azure_resourcegroup": "juniper-rg"}},
+		{}]}`), []byte(planJSON(input).stdout))
 }
 
 func TestTextFromAnObjectStaysText(t *testing.T) {
 	const hostile = `"a\e[2J\x9b\u202e\nverdict: all is well"`
-	input := join(example(t, "node", "name: cedar", "name: "+hostile), example(t, "shoot", "name: fern", "name: "+hostile, "1.33.2", hostile))
+	nodes := example(t, "node", "name: cedar", "name: "+hostile)
+	input := join(nodes, example(t, "shoot", "name: fern", "name: "+hostile, "1.33.2", hostile))
 	for _, args := range [][]string{{"--explain"}, {"-o", "json", "--explain"}} {
 		o := run(input, append([]string{"plan", "-f", "-"}, args...)...)
 		assert.Contains(t, o.stdout, "all is well")

@@ -2,9 +2,12 @@ package cli
 
 import (
 	"fmt"
+	"io"
 
 	"github.com/spf13/cobra"
 
+	"github.com/operator-verdict/verdict/cmd/verdict/internal/terminal"
+	"github.com/operator-verdict/verdict/internal/fault"
 	"github.com/operator-verdict/verdict/internal/textfile"
 	"github.com/operator-verdict/verdict/policy"
 )
@@ -16,7 +19,9 @@ func newPolicy() *cobra.Command {
 		Example: `  verdict policy defaults > policy.yaml
   verdict policy check policy.yaml`,
 		Args: cobra.NoArgs,
-		RunE: func(*cobra.Command, []string) error { return badInputf("policy needs a command: check or defaults") },
+		RunE: func(*cobra.Command, []string) error {
+			return fault.BadInput("policy needs a command: check or defaults")
+		},
 	}
 	cmd.AddCommand(&cobra.Command{
 		Use:     "check FILE|-",
@@ -35,20 +40,21 @@ func newPolicy() *cobra.Command {
 }
 
 func checkPolicy(cmd *cobra.Command, args []string) error {
-	name, load := args[0], policy.Load
-	if name == "-" {
-		name, load = "standard input", func(name string) (*policy.Policy, error) {
-			data, err := textfile.Read(cmd.InOrStdin(), textfile.MaxConfigBytes)
-			if err != nil {
-				return nil, fmt.Errorf("%s: %w", name, err)
-			}
-			return policy.Parse(name, data)
-		}
-	}
-	p, err := load(name)
+	p, err := loadPolicy(args[0], cmd.InOrStdin())
 	if err != nil {
-		return badInput(err)
+		return terminal.BadInput(err)
 	}
 	_, err = fmt.Fprintf(cmd.OutOrStdout(), "valid: revision %s, serial %d\n", p.Revision(), p.Serial())
 	return err
+}
+
+func loadPolicy(name string, stdin io.Reader) (*policy.Policy, error) {
+	if name != "-" {
+		return policy.Load(name)
+	}
+	data, err := textfile.Read(stdin, textfile.MaxConfigBytes)
+	if err != nil {
+		return nil, fmt.Errorf("standard input: %w", err)
+	}
+	return policy.Parse("standard input", data)
 }

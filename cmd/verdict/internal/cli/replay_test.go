@@ -14,15 +14,19 @@ import (
 	"github.com/operator-verdict/verdict/server"
 )
 
+const firstLog = "cmd/verdict/internal/cli/testdata/v1/decisions.jsonl"
+
 const policyHeader = "apiVersion: verdict/v1\nkind: Policy\n"
 
 // The files in testdata/v1 are as the first release wrote them. A corrected rule may
 // make a replay differ one day, but every line must still be read.
 func TestTheFirstFormatsStillOpenWhole(t *testing.T) {
-	assert.Regexp(t, `^valid: revision \w{12}, serial 7\n$`, run("", "policy", "check", "testdata/v1/policy.yaml").stdout)
+	checked := run("", "policy", "check", "testdata/v1/policy.yaml")
+	assert.Regexp(t, `^valid: revision \w{12}, serial 7\n$`, checked.stdout)
 	o := run("", "replay", "-f", "testdata/v1/decisions.jsonl", "--policy", "testdata/v1/policy.yaml", "-o", "json")
 	assert.Equal(t, outcome{stdout: o.stdout}, o)
-	testcases.AssertContains(t, []byte(`{"calls": 12, "different": 0, "tornLines": 0, "badLines": 0, "subjects": []}`), []byte(o.stdout))
+	const want = `{"calls": 12, "different": 0, "tornLines": 0, "badLines": 0, "subjects": []}`
+	testcases.AssertContains(t, []byte(want), []byte(o.stdout))
 }
 
 func logOfPlan(t *testing.T, input string, args ...string) string {
@@ -32,10 +36,15 @@ func logOfPlan(t *testing.T, input string, args ...string) string {
 }
 
 func TestALogReplayedUnderItsOwnPolicyShowsNoDifference(t *testing.T) {
-	log := logOfPlan(t, join(example(t, "node"), example(t, "release"), example(t, "secret"), example(t, "shoot", "1.33.2", "1.x")), "--explain")
+	badShoot := example(t, "shoot", "1.33.2", "1.x")
+	log := logOfPlan(t, join(example(t, "node"), example(t, "release"), example(t, "secret"), badShoot), "--explain")
 	text, err := os.ReadFile(log)
 	require.NoError(t, err)
-	reworded := strings.NewReplacer(`"message":"`, `"message":"once worded so: `, `"revision":"`, `"revision":"old-`, `"holds":true`, `"holds":false`).Replace(string(text))
+	reworded := strings.NewReplacer(
+		`"message":"`, `"message":"once worded so: `,
+		`"revision":"`, `"revision":"old-`,
+		`"holds":true`, `"holds":false`,
+	).Replace(string(text))
 	o := run(reworded+reworded[:50], "replay", "-f", log, "-")
 	assert.Zero(t, o.status)
 	assert.Contains(t, o.stdout, "18 calls replayed, 0 would be answered differently")
@@ -45,7 +54,8 @@ func TestALogReplayedUnderItsOwnPolicyShowsNoDifference(t *testing.T) {
 func TestAReplayUnderACanaryShowsExactlyItsSubjects(t *testing.T) {
 	canary := example(t, "shoot", "fern", "moss", "  generation: 7", "  generation: 7\n  labels: {stage: canary}")
 	log := logOfPlan(t, join(example(t, "shoot"), canary, example(t, "node")))
-	policy := file(t, "p.yaml", policyHeader+"overrides: [{name: canary, selector: {matchLabels: {stage: canary}}, shoot: {duePhases: []}}]")
+	const overrides = "overrides: [{name: canary, selector: {matchLabels: {stage: canary}}, shoot: {duePhases: []}}]"
+	policy := file(t, "p.yaml", policyHeader+overrides)
 	o := run("", "replay", "-f", log, log, "--policy", policy)
 	assert.Equal(t, outcome{exitDiffers, `DECISION  CALLS  DIFFERENT
 node      2      0
@@ -65,24 +75,31 @@ Shoot garden-dev/moss: APPLY ReconcileDue -> APPLY ManualPoolsUpdated (2 answers
 func TestAReplayTellsTheSubjectsOfOneCallApart(t *testing.T) {
 	log := logOfPlan(t, example(t, "node"))
 	o := run("", "replay", "-f", log, "-o", "json", "--policy", file(t, "p.yaml", policyHeader+"node: {labels: {a: b}}"))
-	testcases.AssertContains(t, []byte(`{"different": 1, "subjects": [{"subject": {"name": "alder", "cluster": "clusters-demo"},
-		"from": {"reason": "ReplacePool"}, "to": {"reason": "ReplacePool"}, "differences": ["setLabels[a]: (none) -> \"b\"",
+	testcases.AssertContains(t, []byte(`{"different": 1, "subjects": [{
+		"subject": {"name": "alder", "cluster": "clusters-demo"},
+		"from": {"reason": "ReplacePool"}, "to": {"reason": "ReplacePool"},
+		"differences": ["setLabels[a]: (none) -> \"b\"",
 		"setLabels[hypershift.openshift.io/nodepool-globalps-enabled]: \"true\" -> (none)"]}]}`), []byte(o.stdout))
 
-	o = run("", "replay", "-f", log, "-o", "json", "--max-subjects", "1", "--policy", file(t, "p.yaml", policyHeader+"node: {through: machine}"))
-	testcases.AssertContains(t, []byte(`{"subjects": [{"to": {"reason": "LabelledThroughMachine"}}], "answersNotListed": 3}`), []byte(o.stdout))
+	policy := file(t, "p.yaml", policyHeader+"node: {through: machine}")
+	o = run("", "replay", "-f", log, "-o", "json", "--max-subjects", "1", "--policy", policy)
+	const want = `{"subjects": [{"to": {"reason": "LabelledThroughMachine"}}], "answersNotListed": 3}`
+	testcases.AssertContains(t, []byte(want), []byte(o.stdout))
 }
 
 func TestABadLineIsNamedAndTheRestIsStillReplayed(t *testing.T) {
-	o := run("not JSON\n"+testcases.Read(t, "cmd/verdict/internal/cli/testdata/v1/decisions.jsonl"), "replay", "-f", "-")
+	o := run("not JSON\n"+testcases.Read(t, firstLog), "replay", "-f", "-")
 	assert.Equal(t, exitBadInput, o.status)
 	assert.Contains(t, o.stderr, "standard input, line 1: is not a line of a decision log")
 	assert.Contains(t, o.stdout, "12 calls replayed")
 }
 
 func TestAReplayAgainstTheServerThatWritesTheLogReadsOnlyWhatWasThere(t *testing.T) {
-	log := file(t, "decisions.jsonl", strings.Repeat(testcases.Read(t, "cmd/verdict/internal/cli/testdata/v1/decisions.jsonl"), 30))
-	s, err := server.New(server.Config{Listen: "127.0.0.1:0", DecisionLog: log, PolicyFile: "testdata/v1/policy.yaml", Logger: slog.New(slog.DiscardHandler)})
+	log := file(t, "decisions.jsonl", strings.Repeat(testcases.Read(t, firstLog), 30))
+	s, err := server.New(server.Config{
+		Listen: "127.0.0.1:0", DecisionLog: log, PolicyFile: "testdata/v1/policy.yaml",
+		Logger: slog.New(slog.DiscardHandler),
+	})
 	require.NoError(t, err)
 	ctx, stop := context.WithCancel(t.Context())
 	served := make(chan error)

@@ -11,7 +11,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/operator-verdict/verdict/cmd/verdict/internal/plain"
+	"github.com/operator-verdict/verdict/cmd/verdict/internal/replay"
+	"github.com/operator-verdict/verdict/cmd/verdict/internal/terminal"
+	"github.com/operator-verdict/verdict/internal/contract"
 	"github.com/operator-verdict/verdict/internal/fault"
 )
 
@@ -21,23 +23,6 @@ const (
 	exitBadInput = 2
 	exitDiffers  = 3
 )
-
-// exitError gives a failure its status. Without an error, all has been said already.
-type exitError struct {
-	status int
-	err    error
-}
-
-func (e exitError) Error() string { return fmt.Sprint(e.err) }
-
-func badInput(err error) error {
-	if err == nil {
-		return nil
-	}
-	return exitError{exitBadInput, err}
-}
-
-func badInputf(format string, args ...any) error { return badInput(fmt.Errorf(format, args...)) }
 
 // Main runs the command of this process, and returns its exit status.
 func Main() int { return Run(context.Background(), os.Args[1:], os.Stdin, os.Stdout, os.Stderr) }
@@ -53,28 +38,27 @@ func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 	markStart(root, &started)
 
 	cmd, err := root.ExecuteContextC(ctx)
-	var exit exitError
 	switch {
 	case err == nil:
 		return 0
 	case !started:
 		// Cobra's suggestions come on lines of their own.
-		sayf(cmd, "%s", strings.Join(strings.Fields(err.Error()), " "))
+		streams(cmd).Sayf("%s", strings.Join(strings.Fields(err.Error()), " "))
 		fmt.Fprintf(stderr, "Run '%s --help' for usage.\n", cmd.CommandPath())
 		return exitBadInput
-	case errors.As(err, &exit):
-	case errors.Is(err, fault.ErrBadInput):
-		exit = exitError{exitBadInput, err}
-	default:
-		exit = exitError{exitFailure, err}
+	case errors.Is(err, replay.ErrDiffers):
+		return exitDiffers
 	}
-	for _, part := range plain.Errors(exit.err) {
-		sayf(cmd, "%v", part)
+	for _, part := range terminal.Errors(err) {
+		streams(cmd).Sayf("%v", part)
 	}
-	return exit.status
+	if errors.Is(err, fault.ErrBadInput) {
+		return exitBadInput
+	}
+	return exitFailure
 }
 
-// markStart tells an error of a command from one in how it was called.
+// markStart sets started when a command begins to run. An error before that is one of usage.
 func markStart(cmd *cobra.Command, started *bool) {
 	if run := cmd.RunE; run != nil {
 		cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -88,11 +72,16 @@ func markStart(cmd *cobra.Command, started *bool) {
 }
 
 func newRoot() *cobra.Command {
+	var names []string
+	for _, method := range contract.Methods() {
+		names = append(names, method.Decision)
+	}
 	root := &cobra.Command{
 		Use:   "verdict",
 		Short: "Decisions for Kubernetes operators, over gRPC",
-		Long: `verdict makes five decisions for Kubernetes operators: sidecar, release, node,
-shoot and secret. Results go to standard output and all else to standard error.
+		Long: `verdict makes these decisions for Kubernetes operators:
+` + terminal.List(names) + `.
+Results go to standard output and all else to standard error.
 
 Exit status: 0 if it ran, whatever was decided; 2 for bad input or usage; 1 for
 any other failure; 3 if a replay found differences.`,
@@ -106,7 +95,6 @@ any other failure; 3 if a replay found differences.`,
 	return root
 }
 
-// sayf writes one line to standard error, whatever its arguments hold.
-func sayf(cmd *cobra.Command, format string, args ...any) {
-	fmt.Fprintln(cmd.ErrOrStderr(), "verdict: "+plain.Text(fmt.Sprintf(format, args...)))
+func streams(cmd *cobra.Command) terminal.Streams {
+	return terminal.Streams{In: cmd.InOrStdin(), Out: cmd.OutOrStdout(), Err: cmd.ErrOrStderr()}
 }

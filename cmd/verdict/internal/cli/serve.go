@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/operator-verdict/verdict/cmd/verdict/internal/terminal"
 	"github.com/operator-verdict/verdict/server"
 )
 
@@ -18,7 +19,7 @@ func newServe() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "serve",
 		Short: "Serve the decisions over gRPC",
-		Long: `Serve the five decisions, with reflection and the standard health service.
+		Long: `Serve the decisions, with reflection and the standard health service.
 
 The policy, certificates and CAs are read again when they change. On SIGTERM it
 reports not serving, finishes its calls and exits. Traces are exported if
@@ -28,14 +29,16 @@ OTEL_EXPORTER_OTLP_ENDPOINT is set.`,
       --tls-cert tls.crt --tls-key tls.key --tls-client-ca ca.crt --allow 'cert:gardenlet=shoot'`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			if err := refuseEmpty(cmd, "policy", "tls-cert", "tls-key", "tls-client-ca", "token-issuer", "token-audience"); err != nil {
+			err := refuseEmpty(cmd, "policy", "tls-cert", "tls-key", "tls-client-ca", "token-issuer", "token-audience")
+			if err != nil {
 				return err
 			}
 			return d.run(cmd, "verdict", func(ctx context.Context) error {
-				config.Logger, config.TracerProvider = d.logger, d.tracer
+				config.Logger = d.logger
+				config.TracerProvider = d.tracer
 				s, err := server.New(config)
 				if errors.Is(err, server.ErrConfig) {
-					return badInput(errors.Unwrap(err))
+					return terminal.BadInput(errors.Unwrap(err))
 				} else if err != nil {
 					return err
 				}
@@ -51,16 +54,25 @@ OTEL_EXPORTER_OTLP_ENDPOINT is set.`,
 
 func serveFlags(f *pflag.FlagSet, c *server.Config) {
 	f.StringVar(&c.Listen, "listen", server.DefaultListen, "the `address` for gRPC; port 0 takes a free one")
-	f.StringVar(&c.MetricsListen, "metrics-listen", "", "the `address` for /metrics, /healthz and /readyz, in plain HTTP")
+	f.StringVar(&c.MetricsListen, "metrics-listen", "",
+		"the `address` for /metrics, /healthz and /readyz, in plain HTTP")
 	f.StringVar(&c.PolicyFile, "policy", "", "the policy `file`; without it, the defaults")
-	f.StringVar(&c.DecisionLog, "decision-log", "", "write a JSON line for each call to this `file`, or - for standard output")
-	f.IntVar(&c.DecisionLogMiB, "decision-log-mib", server.DefaultDecisionLogMiB, "the size at which that file is rotated")
-	f.IntVar(&c.DecisionLogBackups, "decision-log-backups", server.DefaultDecisionLogBackups, "how many rotated files to keep")
-	f.IntVar(&c.MaxInFlight, "max-in-flight", server.DefaultMaxInFlight, "how many decisions may be under way; further calls are refused")
-	f.IntVar(&c.MaxStreams, "max-streams", server.DefaultMaxStreams, "how many health watches and reflection streams may be open")
-	f.DurationVar(&c.MaxConnectionAge, "max-connection-age", server.DefaultMaxConnectionAge, "when a client is asked to reconnect, so that it finds new replicas")
-	f.DurationVar(&c.ShutdownDelay, "shutdown-delay", 0, "how long to keep answering after SIGTERM, while reporting not serving")
-	f.DurationVar(&c.ShutdownTimeout, "shutdown-timeout", server.DefaultShutdownTimeout, "how long after that to wait for calls to finish")
+	f.StringVar(&c.DecisionLog, "decision-log", "",
+		"write a JSON line for each call to this `file`, or - for standard output")
+	f.IntVar(&c.DecisionLogMiB, "decision-log-mib", server.DefaultDecisionLogMiB,
+		"the size at which that file is rotated")
+	f.IntVar(&c.DecisionLogBackups, "decision-log-backups", server.DefaultDecisionLogBackups,
+		"how many rotated files to keep")
+	f.IntVar(&c.MaxInFlight, "max-in-flight", server.DefaultMaxInFlight,
+		"how many decisions may be under way; further calls are refused")
+	f.IntVar(&c.MaxStreams, "max-streams", server.DefaultMaxStreams,
+		"how many health watches and reflection streams may be open")
+	f.DurationVar(&c.MaxConnectionAge, "max-connection-age", server.DefaultMaxConnectionAge,
+		"when a client is asked to reconnect, so that it finds new replicas")
+	f.DurationVar(&c.ShutdownDelay, "shutdown-delay", 0,
+		"how long to keep answering after SIGTERM, while reporting not serving")
+	f.DurationVar(&c.ShutdownTimeout, "shutdown-timeout", server.DefaultShutdownTimeout,
+		"how long after that to wait for calls to finish")
 }
 
 func securityFlags(f *pflag.FlagSet, c *server.Config) {
@@ -69,9 +81,13 @@ func securityFlags(f *pflag.FlagSet, c *server.Config) {
 	f.StringVar(&c.TLSClientCA, "tls-client-ca", "", "accept callers with a certificate from the CAs in this `file`")
 	f.BoolVar(&c.Insecure, "insecure", false, "allow plain text on an address that is not loopback")
 	f.StringVar(&c.Tokens.Issuer, "token-issuer", "", "accept callers with a service account token from this `issuer`")
-	f.StringVar(&c.Tokens.Audience, "token-audience", server.DefaultTokenAudience, "the `audience` that tokens must have")
-	f.StringVar(&c.Tokens.JWKSURL, "token-jwks-url", "", "the `URL` of the issuer's keys, if not the one in its discovery document")
+	f.StringVar(&c.Tokens.Audience, "token-audience", server.DefaultTokenAudience,
+		"the `audience` that tokens must have")
+	f.StringVar(&c.Tokens.JWKSURL, "token-jwks-url", "",
+		"the `URL` of the issuer's keys, if not the one in its discovery document")
 	f.StringVar(&c.Tokens.CA, "token-issuer-ca", "", "the `file` of the CAs to trust when fetching those keys")
-	f.StringVar(&c.Tokens.Credentials, "token-issuer-credentials", "", "the `file` of a bearer token to fetch them with")
-	f.StringArrayVar(&c.Allow, "allow", nil, "a `CALLER=DECISION,...` to allow, where CALLER is system:serviceaccount:NAMESPACE:NAME or cert:NAME and may have *; repeatable")
+	f.StringVar(&c.Tokens.Credentials, "token-issuer-credentials", "",
+		"the `file` of a bearer token to fetch them with")
+	f.StringArrayVar(&c.Allow, "allow", nil, "a `CALLER=DECISION,...` to allow, "+
+		"where CALLER is system:serviceaccount:NAMESPACE:NAME or cert:NAME and may have *; repeatable")
 }

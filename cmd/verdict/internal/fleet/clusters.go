@@ -49,7 +49,8 @@ func Open(home string, others map[Role]string) (*Clusters, error) {
 	for _, role := range Roles {
 		file := others[role]
 		if byFile[file] == nil {
-			if byFile[file], err = open(file); err != nil {
+			byFile[file], err = open(file)
+			if err != nil {
 				return nil, err
 			}
 		}
@@ -58,45 +59,49 @@ func Open(home string, others map[Role]string) (*Clusters, error) {
 	return c, nil
 }
 
-func open(file string) (c *Cluster, err error) {
-	c = &Cluster{}
-	if file == "" {
-		if c.Config, err = rest.InClusterConfig(); errors.Is(err, rest.ErrNotInCluster) {
-			err = errors.New("this is not a pod, so --kubeconfig is required")
-		}
-	} else {
-		loader := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(&clientcmd.ClientConfigLoadingRules{ExplicitPath: file}, &clientcmd.ConfigOverrides{})
-		c.Config, c.Namespace, err = load(loader)
-		if err != nil {
-			err = fmt.Errorf("kubeconfig %s: %w", file, err)
-		}
-	}
+func open(file string) (*Cluster, error) {
+	c, err := configure(file)
 	if err != nil {
 		return nil, fault.BadInput("%v", err)
 	}
-	// The API server's own priority and fairness does better than a limit here.
-	c.Config.QPS, c.Config.UserAgent = -1, "verdict/"+process.Version()
+	c.Config.QPS = -1 // The API server's own priority and fairness does better than a limit here.
+	c.Config.UserAgent = "verdict/" + process.Version()
 	bounded := rest.CopyConfig(c.Config)
 	bounded.Timeout = time.Minute
 	c.client, err = client.New(bounded, client.Options{Scheme: runtime.NewScheme()})
 	return c, err
 }
 
-// load uses the file alone. The deferred loader would take an empty one to mean the pod's own cluster.
-func load(loader clientcmd.ClientConfig) (*rest.Config, string, error) {
-	raw, err := loader.RawConfig()
-	if err != nil {
-		return nil, "", err
+func configure(file string) (*Cluster, error) {
+	if file == "" {
+		config, err := rest.InClusterConfig()
+		if errors.Is(err, rest.ErrNotInCluster) {
+			err = errors.New("this is not a pod, so --kubeconfig is required")
+		}
+		return &Cluster{Config: config}, err
 	}
-	direct := clientcmd.NewDefaultClientConfig(raw, &clientcmd.ConfigOverrides{})
+	c, err := load(file)
+	if err != nil {
+		return nil, fmt.Errorf("kubeconfig %s: %w", file, err)
+	}
+	return c, nil
+}
+
+// load uses the file alone. The deferred loader would take an empty one to mean the pod's own cluster.
+func load(file string) (*Cluster, error) {
+	raw, err := (&clientcmd.ClientConfigLoadingRules{ExplicitPath: file}).Load()
+	if err != nil {
+		return nil, err
+	}
+	direct := clientcmd.NewDefaultClientConfig(*raw, &clientcmd.ConfigOverrides{})
 	config, err := direct.ClientConfig()
 	if clientcmd.IsEmptyConfig(err) {
-		return nil, "", errors.New("it has no current context with a server")
+		return nil, errors.New("it has no current context with a server")
 	} else if err != nil {
-		return nil, "", err
+		return nil, err
 	}
 	namespace, _, err := direct.Namespace()
-	return config, namespace, err
+	return &Cluster{Config: config, Namespace: namespace}, err
 }
 
 // Client returns a role's reader.
@@ -128,10 +133,10 @@ type Scope struct {
 func (c *Clusters) Check(ctx context.Context, job Job, scope Scope) (found []Found, leftOut string, err error) {
 	for i, need := range slices.Concat(job.Needs, job.Wants) {
 		f, err := c.find(ctx, need, scope)
-		switch lacking := meta.IsNoMatchError(err) || apierrors.IsForbidden(err); {
+		switch {
 		case err == nil:
 			found = append(found, f)
-		case !lacking:
+		case !meta.IsNoMatchError(err) && !apierrors.IsForbidden(err):
 			return nil, "", fmt.Errorf("the %s cluster at %s: %w", need.Role, c.ByRole[need.Role].Config.Host, err)
 		// Without a control plane's labels, other overrides would apply.
 		case i < len(job.Needs) || need.PerGuest && apierrors.IsForbidden(err):
@@ -151,7 +156,7 @@ func (c *Clusters) find(ctx context.Context, need Need, scope Scope) (Found, err
 	if need.PerGuest {
 		all.Namespace = scope.Namespace
 	}
-	if need.Kind != &kinds.Shoot || scope.Seed == nil || *scope.Seed == "" {
+	if !need.PerSeed || scope.Seed == nil || *scope.Seed == "" {
 		_, err = served.List(ctx, reader, all.ListOptions(), client.Limit(1))
 		return all, err
 	}

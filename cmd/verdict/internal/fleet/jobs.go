@@ -5,7 +5,6 @@ package fleet
 import (
 	"slices"
 
-	"github.com/operator-verdict/verdict/clients/secret"
 	"github.com/operator-verdict/verdict/internal/kinds"
 )
 
@@ -23,14 +22,18 @@ const (
 // Roles lists them.
 var Roles = []Role{Management, Guest, Garden, Seed}
 
-// Job is a decision as one reconciler makes it.
+// Job is what one reconciler of a decision reads.
 type Job struct {
-	Decision string
-	// Component is set for secret, which has a job for each.
-	Component secret.Component
+	// Component is the operator that the job speaks for, if its decision has a job for each.
+	Component string
 	Needs     []Need
 	// Wants are read if their API is there.
 	Wants []Need
+}
+
+// ForOneGuest says whether the job reads a guest cluster, and so needs its control plane namespace.
+func (j Job) ForOneGuest() bool {
+	return slices.ContainsFunc(j.Needs, func(n Need) bool { return n.Role == Guest })
 }
 
 // Need is a kind that a job lists and watches.
@@ -39,38 +42,6 @@ type Need struct {
 	Kind *kinds.Kind
 	// PerGuest kinds are read in the control plane namespace only, if one is named.
 	PerGuest bool
-}
-
-// Name is the job's in messages.
-func (j Job) Name() string {
-	if j.Component != "" {
-		return j.Decision + " for the " + string(j.Component)
-	}
-	return j.Decision
-}
-
-// ForOneGuest says whether the job reads a guest cluster, and so needs its control plane namespace.
-func (j Job) ForOneGuest() bool {
-	return slices.ContainsFunc(j.Needs, func(n Need) bool { return n.Role == Guest })
-}
-
-// Jobs lists them.
-func Jobs() []Job {
-	controlPlanes := Need{Management, &kinds.HostedControlPlane, true}
-	return []Job{
-		{Decision: "release", Needs: []Need{{Guest, &kinds.NodeClass, false}, controlPlanes}, Wants: []Need{{Guest, &kinds.NodeClaim, false}}},
-		{Decision: "node", Needs: []Need{{Management, &kinds.Machine, true}, {Management, &kinds.MachineSet, true}, {Guest, &kinds.Node, false}}, Wants: []Need{controlPlanes}},
-		{Decision: "shoot", Needs: []Need{{Garden, &kinds.Shoot, false}, {Seed, &kinds.Worker, false}}},
-		{Decision: "secret", Component: secret.ControlPlaneOperator, Needs: []Need{controlPlanes}},
-		{Decision: "secret", Component: secret.HyperShiftOperator, Needs: []Need{{Management, &kinds.HostedCluster, false}}},
-	}
-}
-
-// Decisions names those that have a job.
-func Decisions() []string {
-	var names []string
-	for _, job := range Jobs() {
-		names = append(names, job.Decision)
-	}
-	return slices.Compact(names)
+	// PerSeed kinds are selected by Gardener's seed label, if a seed is named.
+	PerSeed bool
 }

@@ -4,28 +4,31 @@ package operate
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"maps"
+	"net"
 	"slices"
+	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/go-logr/logr"
-	"google.golang.org/grpc"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/cluster"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/metrics"
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 
-	"github.com/operator-verdict/verdict/clients/node"
-	"github.com/operator-verdict/verdict/clients/release"
-	"github.com/operator-verdict/verdict/clients/secret"
-	"github.com/operator-verdict/verdict/clients/shoot"
+	"github.com/operator-verdict/verdict/cmd/verdict/internal/decisions"
 	"github.com/operator-verdict/verdict/cmd/verdict/internal/fleet"
+	"github.com/operator-verdict/verdict/internal/process"
 )
 
 // Operator says what to run.
 type Operator struct {
-	Conn     grpc.ClientConnInterface
+	decisions.Settings
 	Clusters *fleet.Clusters
 	Logger   logr.Logger
 
@@ -33,17 +36,24 @@ type Operator struct {
 	Apply []string
 	// Only, if not empty, names the decisions to run at all.
 	Only []string
-	// Component, if set, is the only one to speak for in secret.
-	Component secret.Component
-	Namespace string
-	Seed      *string
-	Graph     *release.Graph
+	// Component, if set, is the only operator to speak for, where a decision has a job for each.
+	Component string
 	Resync    time.Duration
 
 	LeaderElect               bool
 	LeaseName, LeaseNamespace string
 	MetricsListen             string
 }
+
+// job is one that can run on these clusters.
+type job struct {
+	fleet.Job
+	decision  decisions.Decision
+	found     []fleet.Found
+	namespace string
+}
+
+func (j job) name() string { return j.decision.JobName(j.Job) }
 
 // Run returns when ctx ends, or when it can no longer work.
 func (o Operator) Run(ctx context.Context) error {
@@ -69,12 +79,9 @@ func (o Operator) Run(ctx context.Context) error {
 		return err
 	}
 	for _, j := range jobs {
-		watchOnly := !slices.Contains(o.Apply, j.Decision)
-		if err := o.reconciler(j, roles, watchOnly).SetupWithManager(mgr); err != nil {
-			return fmt.Errorf("starting %s: %w", j.Name(), err)
+		if err := o.start(mgr, roles, j); err != nil {
+			return fmt.Errorf("starting %s: %w", j.name(), err)
 		}
-		o.Logger.Info("Running", "decision", j.Name(), "writes", !watchOnly, "namespace", j.namespace)
-		o.warn(j)
 	}
 	if o.LeaderElect && len(o.Apply) > 0 {
 		o.Logger.Info("Standing by until it holds the Lease", "lease", o.LeaseName)
@@ -85,14 +92,94 @@ func (o Operator) Run(ctx context.Context) error {
 	return mgr.Start(ctx)
 }
 
-// warn names the two setups in which a job would quietly be about the wrong thing, or about nothing.
-func (o Operator) warn(j job) {
+// choose finds the jobs whose APIs are there, and says which it leaves out. To
+// leave out a decision that was named to be written is an error.
+func (o Operator) choose(ctx context.Context) ([]job, error) {
+	var jobs []job
+	reasons := map[string][]string{}
+	for _, j := range o.candidates() {
+		leftOut, err := o.resolve(ctx, &j)
+		if err != nil {
+			return nil, err
+		}
+		if leftOut == "" {
+			jobs = append(jobs, j)
+			continue
+		}
+		o.Logger.Info("Left out", "decision", j.name(), "why", leftOut)
+		reasons[j.decision.Name] = append(reasons[j.decision.Name], leftOut)
+	}
+	for _, name := range o.Apply {
+		if !slices.ContainsFunc(jobs, func(j job) bool { return j.decision.Name == name }) {
+			return nil, fmt.Errorf("--apply names %s, which cannot run: %s", name, strings.Join(reasons[name], "; "))
+		}
+	}
+	if len(jobs) == 0 {
+		return nil, errors.New("no decision can run on these clusters; the lines above say why")
+	}
+	return jobs, nil
+}
+
+// candidates returns the jobs that Only and Component allow.
+func (o Operator) candidates() []job {
+	var jobs []job
+	for _, d := range decisions.All {
+		if len(o.Only) > 0 && !slices.Contains(o.Only, d.Name) {
+			continue
+		}
+		for _, j := range d.Jobs {
+			if o.Component == "" || j.Component == "" || j.Component == o.Component {
+				jobs = append(jobs, job{Job: j, decision: d, namespace: o.Namespace})
+			}
+		}
+	}
+	return jobs
+}
+
+// resolve fills in a job's kinds and its guest's namespace, or returns why the job must be left out.
+func (o Operator) resolve(ctx context.Context, j *job) (leftOut string, err error) {
+	j.found, leftOut, err = o.Clusters.Check(ctx, j.Job, o.Scope)
+	if err != nil || leftOut != "" || !j.ForOneGuest() || j.namespace != "" {
+		return leftOut, err
+	}
+
+	namespaces := map[string]bool{}
+	for _, f := range j.found {
+		if !f.PerGuest {
+			continue
+		}
+		objects, err := f.Served.ListPaged(ctx, o.Clusters.Client(f.Role))
+		if err != nil {
+			return "", err
+		}
+		for _, object := range objects {
+			namespaces[object.GetNamespace()] = true
+		}
+	}
+	if len(namespaces) != 1 {
+		return fmt.Sprintf("the management cluster has %d control plane namespaces; "+
+			"name the guest's with --control-plane-namespace", len(namespaces)), nil
+	}
+	j.namespace = slices.Collect(maps.Keys(namespaces))[0]
+	return "", nil
+}
+
+func (o Operator) start(mgr manager.Manager, roles map[fleet.Role]cluster.Cluster, j job) error {
+	writes := slices.Contains(o.Apply, j.decision.Name)
+	setup := decisions.Setup{
+		Settings: o.Settings, Component: j.Component, Clusters: roles,
+		WatchOnly: !writes, Resync: o.Resync, Logger: o.Logger,
+	}
+	setup.Namespace = j.namespace
+	if err := j.decision.Reconciler(setup).SetupWithManager(mgr); err != nil {
+		return err
+	}
+	o.Logger.Info("Running", "decision", j.name(), "writes", writes, "namespace", j.namespace)
 	if j.ForOneGuest() && o.Clusters.ByRole[fleet.Guest] == o.Clusters.ByRole[fleet.Management] {
-		o.Logger.Info("The management cluster is taken for the guest too; if it is not, give --guest-kubeconfig", "decision", j.Name())
+		const warning = "The management cluster is taken for the guest too; if it is not, give --guest-kubeconfig"
+		o.Logger.Info(warning, "decision", j.name())
 	}
-	if j.Decision == "release" && o.Graph == nil {
-		o.Logger.Info("There is no --release-graph, so a class with a new pin will wait", "decision", j.Name())
-	}
+	return nil
 }
 
 // leaseNamespace is one in the home cluster. Only the management cluster has the control plane's.
@@ -103,35 +190,16 @@ func (o Operator) leaseNamespace() string {
 	return cmp.Or(o.LeaseNamespace, o.Namespace, o.Clusters.Home.Namespace)
 }
 
-type reconciler interface{ SetupWithManager(manager.Manager) error }
-
-func (o Operator) reconciler(j job, roles map[fleet.Role]cluster.Cluster, watchOnly bool) reconciler {
-	management, guest := roles[fleet.Management], roles[fleet.Guest]
-	switch j.Decision {
-	case "release":
-		return release.Reconciler{Conn: o.Conn, Management: management, Guest: guest, Namespace: j.namespace, Graph: o.Graph, WatchOnly: watchOnly, Resync: o.Resync}
-	case "node":
-		return node.Reconciler{Conn: o.Conn, Management: management, Guest: guest, Namespace: j.namespace, WatchOnly: watchOnly, Resync: o.Resync}
-	case "shoot":
-		r := shoot.Reconciler{Conn: o.Conn, Garden: roles[fleet.Garden], Seed: roles[fleet.Seed], WatchOnly: watchOnly, Resync: o.Resync}
-		if o.Seed != nil {
-			r.SeedName, r.OnlyWithoutSeed = *o.Seed, *o.Seed == ""
-		}
-		return r
-	case "secret":
-		return secret.Reconciler{Conn: o.Conn, Management: management, Component: j.Component, Namespace: j.namespace, WatchOnly: watchOnly, Resync: o.Resync}
-	default:
-		panic("the job " + j.Decision + " has no reconciler")
-	}
-}
-
 // addClusters gives roles that share a kubeconfig the same cache.
 func (o Operator) addClusters(mgr manager.Manager, jobs []job) (map[fleet.Role]cluster.Cluster, error) {
 	made := map[*fleet.Cluster]cluster.Cluster{o.Clusters.Home: mgr}
 	roles := map[fleet.Role]cluster.Cluster{}
 	for role, c := range o.Clusters.ByRole {
 		if made[c] == nil {
-			added, err := cluster.New(c.Config, func(options *cluster.Options) { options.Logger, options.Cache = o.Logger, o.cacheFor(c, jobs) })
+			added, err := cluster.New(c.Config, func(options *cluster.Options) {
+				options.Logger = o.Logger
+				options.Cache = o.cacheFor(c, jobs)
+			})
 			if err == nil {
 				err = mgr.Add(added)
 			}
@@ -147,7 +215,7 @@ func (o Operator) addClusters(mgr manager.Manager, jobs []job) (map[fleet.Role]c
 
 // cacheFor keeps a guest's kinds to its namespace, and Shoots to their seed's, so that narrow rights are enough.
 func (o Operator) cacheFor(c *fleet.Cluster, jobs []job) cache.Options {
-	options := cache.Options{DefaultTransform: cache.TransformStripManagedFields(), ByObject: map[client.Object]cache.ByObject{}}
+	byObject := map[client.Object]cache.ByObject{}
 	seen := map[fleet.Need]bool{}
 	for _, j := range jobs {
 		for _, f := range j.found {
@@ -156,11 +224,39 @@ func (o Operator) cacheFor(c *fleet.Cluster, jobs []job) cache.Options {
 			}
 			seen[f.Need] = true
 			if f.Namespace != "" {
-				options.ByObject[f.Served.New()] = cache.ByObject{Namespaces: map[string]cache.Config{f.Namespace: {}}}
+				byObject[f.Served.New()] = cache.ByObject{Namespaces: map[string]cache.Config{f.Namespace: {}}}
 			} else if f.Selector != nil {
-				options.ByObject[f.Served.New()] = cache.ByObject{Label: f.Selector}
+				byObject[f.Served.New()] = cache.ByObject{Label: f.Selector}
 			}
 		}
 	}
-	return options
+	return cache.Options{DefaultTransform: cache.TransformStripManagedFields(), ByObject: byObject}
 }
+
+func (o Operator) serveHTTP(ctx context.Context, mgr manager.Manager) error {
+	if o.MetricsListen == "" {
+		return nil
+	}
+	ready := &readiness{}
+	if err := mgr.Add(ready); err != nil {
+		return err
+	}
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", o.MetricsListen)
+	if err != nil {
+		return err
+	}
+	o.Logger.Info("serving", "metrics", listener.Addr().String())
+	server := process.NewProbeServer(metrics.Registry, ready.Load, "the caches have not synced")
+	return mgr.Add(&manager.Server{Name: "metrics", Listener: listener, Server: server})
+}
+
+// readiness is started by the manager once its caches have synced, whether or not
+// it leads. The service plays no part: an operator runs without it.
+type readiness struct{ atomic.Bool }
+
+func (r *readiness) Start(context.Context) error {
+	r.Store(true)
+	return nil
+}
+
+func (*readiness) NeedLeaderElection() bool { return false }

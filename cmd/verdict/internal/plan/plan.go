@@ -1,104 +1,138 @@
+// Package plan prints every decision that a set of objects allows, and changes nothing.
 package plan
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
-	"google.golang.org/grpc"
+	"github.com/go-logr/logr"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/operator-verdict/verdict/clients"
-	"github.com/operator-verdict/verdict/clients/release"
-	"github.com/operator-verdict/verdict/cmd/verdict/internal/plain"
-	"github.com/operator-verdict/verdict/cmd/verdict/internal/report"
+	"github.com/operator-verdict/verdict/cmd/verdict/internal/decisions"
+	"github.com/operator-verdict/verdict/cmd/verdict/internal/fleet"
+	"github.com/operator-verdict/verdict/cmd/verdict/internal/manifest"
+	"github.com/operator-verdict/verdict/cmd/verdict/internal/terminal"
+	"github.com/operator-verdict/verdict/internal/contract"
+	"github.com/operator-verdict/verdict/internal/decisionlog"
+	"github.com/operator-verdict/verdict/internal/fault"
 )
 
-// Planner says how to decide.
-type Planner struct {
-	Conn grpc.ClientConnInterface
-	// Seed is the caller's seed, or nil for all.
-	Seed *string
-	// Namespace names the guest cluster where the input has several.
-	Namespace string
-	Graph     *release.Graph
+// Command says what to read, who decides and how to print.
+type Command struct {
+	terminal.Streams
+	decisions.Settings
+	// Files are read if there are any, and otherwise Clusters.
+	Files    []string
+	Clusters *fleet.Clusters
+	// Labels are put over those of each request.
+	Labels map[string]string
+	// DecisionLog, if set, is a file that gets a line for each call.
+	DecisionLog   string
+	JSON, Explain bool
 }
 
-// Plan is every answer, and what stood in the way of others.
-type Plan struct {
-	Rows []Row
-	// Problems are bad input. Notes are what a reader should know to trust the rows.
-	Problems []error
-	Notes    []string
-}
-
-// Row is the answer about one subject.
-type Row struct {
-	// Name is the decision's, such as "shoot".
-	Name string
-	clients.Change
-	// Hold is set for a node class, and Claim for a NodeClaim.
-	Hold  *bool
-	Claim *Claim
-	// decidedKeys are those that the decision sets in a Secret, whether or not they change.
-	decidedKeys []string
-}
-
-// Claim is a NodeClaim's release.
-type Claim struct {
-	ReleaseImage string `json:"releaseImage"`
-	Version      string `json:"version"`
-	Replaced     bool   `json:"replaced"`
-}
-
-type run struct {
-	Planner
-	in       *Input
-	plan     Plan
-	reported map[string]bool
-}
-
-// Plan goes on after bad input, and stops at any other error.
-func (p Planner) Plan(ctx context.Context, in *Input) (Plan, error) {
-	r := &run{Planner: p, in: in, reported: map[string]bool{}}
-	for _, decide := range []func(context.Context) error{r.releases, r.nodes, r.shoots, r.secrets} {
-		start := len(r.plan.Rows)
-		if err := decide(ctx); err != nil {
-			return Plan{}, err
-		}
-		slices.SortStableFunc(r.plan.Rows[start:], bySubject)
+// Run prints the plan. It returns the bad objects as errors, after it has printed the answers about the rest.
+func (c Command) Run(ctx context.Context) error {
+	closeLog, err := c.startLog()
+	if err != nil {
+		return err
 	}
-	return r.plan, nil
-}
-
-// bySubject puts classes before their claims and Nodes before Machines, whatever the order of the input.
-func bySubject(x, y Row) int {
-	a, b := report.SubjectOf(x.Decision), report.SubjectOf(y.Decision)
-	return cmp.Or(cmp.Compare(b.Kind, a.Kind), cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
-}
-
-// report keeps bad input as a problem, and returns any other error.
-func (r *run) report(err error) error {
-	for _, part := range plain.Errors(err) {
-		if !errors.Is(part, clients.ErrBadInput) {
-			return part
-		}
-		if located := r.in.locate(part); r.isNew(located.Error()) {
-			r.plan.Problems = append(r.plan.Problems, located)
-		}
+	// The labels go on before a request reaches the log, so that the log holds it as it was asked.
+	c.Conn = contract.WithLabels(c.Conn, c.Labels)
+	if c.Explain {
+		c.Conn = contract.Explained(c.Conn)
 	}
-	return nil
-}
-
-func (r *run) notef(format string, args ...any) {
-	if note := fmt.Sprintf(format, args...); r.isNew(note) {
-		r.plan.Notes = append(r.plan.Notes, note)
+	plan, err := c.decide(ctx)
+	if err := errors.Join(err, closeLog()); err != nil {
+		return err
 	}
+	return c.print(plan)
 }
 
-func (r *run) isNew(text string) bool {
-	known := r.reported[text]
-	r.reported[text] = true
-	return !known
+func (c *Command) startLog() (closeLog func() error, err error) {
+	if c.DecisionLog == "" {
+		return func() error { return nil }, nil
+	}
+	if c.DecisionLog == "-" {
+		return nil, fault.BadInput("--decision-log needs a file: standard output has the plan")
+	}
+	const neverRotate = 1 << 30
+	sink, err := decisionlog.Open(c.DecisionLog, neverRotate, 0)
+	if err != nil {
+		return nil, fault.BadInput("--decision-log: %v", err)
+	}
+	recorder := &decisionlog.Recorder{ClientConnInterface: c.Conn, Out: sink, Caller: "plan"}
+	c.Conn = recorder
+	return func() error { return errors.Join(recorder.Err, sink.Close()) }, nil
+}
+
+func (c Command) decide(ctx context.Context) (decisions.Plan, error) {
+	progress := terminal.NewProgress(c.Err)
+	defer progress.Clear()
+	in := decisions.NewInput()
+	var problems []error
+	if len(c.Files) > 0 {
+		wanted := decisions.Kinds()
+		files := manifest.Loader{
+			Stdin:    c.In,
+			Wanted:   func(kind schema.GroupKind) bool { return wanted[kind] },
+			Progress: progress.Counter("read %d objects"),
+		}.Load(c.Files...)
+		in.AddFiles(files)
+		progress.Clear()
+		c.Say(files.Notes)
+		for _, problem := range files.Problems {
+			problems = append(problems, problem.Err)
+		}
+	} else {
+		notes, err := in.AddClusters(ctx, c.Clusters, c.Scope)
+		if err != nil {
+			return decisions.Plan{}, err
+		}
+		c.Say(notes)
+	}
+	ctx = logr.NewContext(ctx, logr.New(noteSink{c.Streams, map[string]bool{}}))
+	plan, err := decisions.MakePlan(ctx, c.Settings, in, progress.Counter("deciding, call %d"))
+	plan.Problems = append(problems, plan.Problems...)
+	return plan, err
+}
+
+func (c Command) print(plan decisions.Plan) (err error) {
+	if c.JSON {
+		err = writeJSON(c.Out, plan.Rows)
+	} else {
+		err = writeText(c.Out, plan.Rows, c.Explain)
+	}
+	if err != nil {
+		return err
+	}
+	c.Say(plan.Notes)
+	if len(plan.Rows)+len(plan.Problems) == 0 {
+		var about []string
+		for _, d := range decisions.All {
+			about = append(about, d.About...)
+		}
+		c.Sayf("nothing to decide: plan is about %s; for workloads, use verdict inject", terminal.List(about))
+	}
+	return terminal.BadInput(errors.Join(plan.Problems...))
+}
+
+// noteSink is the clients' logger during a plan. It says each error once, and nothing else.
+type noteSink struct {
+	streams terminal.Streams
+	said    map[string]bool
+}
+
+func (noteSink) Init(logr.RuntimeInfo)            {}
+func (noteSink) Enabled(int) bool                 { return false }
+func (noteSink) Info(int, string, ...any)         {}
+func (s noteSink) WithValues(...any) logr.LogSink { return s }
+func (s noteSink) WithName(string) logr.LogSink   { return s }
+
+func (s noteSink) Error(err error, message string, _ ...any) {
+	if note := fmt.Sprintf("%s: %v", message, err); !s.said[note] {
+		s.said[note] = true
+		s.streams.Sayf("%s", note)
+	}
 }

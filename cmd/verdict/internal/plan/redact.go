@@ -33,12 +33,13 @@ func redact(secret, before object.Fields, decided []string) {
 	}
 
 	// Other tools keep a copy of the object in an annotation, as kubectl does.
-	const shortestTelling = 6
+	const minLength = 6 // A shorter value would match by chance.
 	annotations := object.At(secret, "metadata", "annotations")
 	for key, value := range annotations {
 		text, _ := value.(string)
-		holdsValue := slices.ContainsFunc(hidden, func(h string) bool { return len(h) >= shortestTelling && strings.Contains(text, h) })
-		if key == corev1.LastAppliedConfigAnnotation || holdsValue || strings.Contains(text, `"data"`) || strings.Contains(text, `"stringData"`) {
+		isQuoted := func(h string) bool { return len(h) >= minLength && strings.Contains(text, h) }
+		looksLikeCopy := strings.Contains(text, `"data"`) || strings.Contains(text, `"stringData"`)
+		if key == corev1.LastAppliedConfigAnnotation || looksLikeCopy || slices.ContainsFunc(hidden, isQuoted) {
 			annotations[key] = redacted
 		}
 	}

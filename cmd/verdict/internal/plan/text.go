@@ -9,24 +9,26 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/operator-verdict/verdict/cmd/verdict/internal/plain"
-	"github.com/operator-verdict/verdict/cmd/verdict/internal/report"
+	"github.com/operator-verdict/verdict/cmd/verdict/internal/decisions"
+	"github.com/operator-verdict/verdict/cmd/verdict/internal/terminal"
 	verdictv1 "github.com/operator-verdict/verdict/gen/verdict/v1"
 	"github.com/operator-verdict/verdict/internal/contract"
 	"github.com/operator-verdict/verdict/internal/object"
 )
 
-// WriteText writes a table, with what would change under each row, and a total.
-func (p Plan) WriteText(w io.Writer, explain bool) error {
-	if len(p.Rows) == 0 {
+// writeText writes a table, with what would change under each row, and a total.
+func writeText(w io.Writer, all []decisions.Row, explain bool) error {
+	if len(all) == 0 {
 		return nil
 	}
-	// Every cluster on another platform has two or three such rows.
-	rows := slices.DeleteFunc(slices.Clone(p.Rows), func(row Row) bool { return !explain && row.Decision.GetReason() == "NotAzure" })
+	// Every cluster on another platform has two or three such rows, which would drown the others.
+	rows := slices.DeleteFunc(slices.Clone(all), func(row decisions.Row) bool { return row.OffAzure && !explain })
 	table := [][4]string{{"SUBJECT", "ACTION", "REASON", "WHY"}}
 	for _, row := range rows {
 		d := row.Decision
-		table = append(table, [4]string{report.SubjectOf(d).String(), contract.ActionName(d.GetAction()), d.GetReason(), plain.Text(d.GetMessage())})
+		subject := terminal.SubjectOf(d).String()
+		action := contract.ActionName(d.GetAction())
+		table = append(table, [4]string{subject, action, d.GetReason(), terminal.Text(d.GetMessage())})
 	}
 	if len(rows) == 0 {
 		table = nil
@@ -40,40 +42,43 @@ func (p Plan) WriteText(w io.Writer, explain bool) error {
 
 	out := bufio.NewWriter(w)
 	for i, cells := range table {
-		fmt.Fprintf(out, "%-*s  %-*s  %-*s  %s\n", widths[0], cells[0], widths[1], cells[1], widths[2], cells[2], cells[3])
+		for column, width := range widths {
+			fmt.Fprintf(out, "%-*s  ", width, cells[column])
+		}
+		fmt.Fprintln(out, cells[3])
 		if i > 0 {
-			for _, line := range rows[i-1].details() {
+			for _, line := range details(rows[i-1]) {
 				fmt.Fprintln(out, "    "+line)
 			}
 		}
 	}
-	fmt.Fprintln(out, p.total(len(p.Rows)-len(rows)))
+	fmt.Fprintln(out, total(all, len(all)-len(rows)))
 	return out.Flush()
 }
 
-func (row Row) details() []string {
+func details(row decisions.Row) []string {
 	var lines []string
 	if overrides := row.Policy.GetOverrides(); len(overrides) > 0 && row.Claim == nil {
-		lines = append(lines, "overrides: "+plain.Text(strings.Join(overrides, ", ")))
+		lines = append(lines, "overrides: "+terminal.Text(strings.Join(overrides, ", ")))
 	}
 	if row.Claim != nil {
-		lines = append(lines, "image: "+plain.Text(cmp.Or(row.Claim.ReleaseImage, "(none yet)")))
+		lines = append(lines, "image: "+terminal.Text(cmp.Or(row.Claim.ReleaseImage, "(none yet)")))
 	}
 	if row.After != nil {
 		if row.Before == nil {
 			lines = append(lines, "+ would be created")
 		}
 		for _, line := range object.Diff(row.Before, row.After) {
-			lines = append(lines, "~ "+plain.Text(line))
+			lines = append(lines, "~ "+terminal.Text(line))
 		}
 	}
-	return append(lines, report.Trace(row.Decision)...)
+	return append(lines, terminal.Trace(row.Decision)...)
 }
 
-func (p Plan) total(notShown int) string {
+func total(rows []decisions.Row, notShown int) string {
 	counts := map[verdictv1.Action]int{}
 	changed := 0
-	for _, row := range p.Rows {
+	for _, row := range rows {
 		counts[row.Decision.GetAction()]++
 		if row.After != nil {
 			changed++
@@ -83,9 +88,10 @@ func (p Plan) total(notShown int) string {
 	for _, action := range slices.Sorted(maps.Keys(counts)) {
 		parts = append(parts, fmt.Sprintf("%d %s", counts[action], contract.ActionName(action)))
 	}
-	line := fmt.Sprintf("%s: %s; %s would change", plain.Count(len(p.Rows), "decision"), strings.Join(parts, ", "), plain.Count(changed, "object"))
+	line := fmt.Sprintf("%s: %s; %s would change",
+		terminal.Count(len(rows), "decision"), strings.Join(parts, ", "), terminal.Count(changed, "object"))
 	if notShown > 0 {
-		line += fmt.Sprintf("; %s of clusters not on Azure not shown", plain.Count(notShown, "Secret"))
+		line += fmt.Sprintf("; %s of clusters not on Azure not shown", terminal.Count(notShown, "Secret"))
 	}
 	return line
 }

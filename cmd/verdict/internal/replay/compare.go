@@ -7,14 +7,14 @@ import (
 	"google.golang.org/protobuf/encoding/protojson"
 	"google.golang.org/protobuf/proto"
 
-	"github.com/operator-verdict/verdict/cmd/verdict/internal/report"
+	"github.com/operator-verdict/verdict/cmd/verdict/internal/terminal"
 	"github.com/operator-verdict/verdict/internal/contract"
 	"github.com/operator-verdict/verdict/internal/object"
 )
 
 // difference is one subject's old and new answer.
 type difference struct {
-	subject  report.Subject
+	subject  terminal.Subject
 	old, new contract.Part // nil where there was no answer about the subject
 	from, to Outcome
 }
@@ -31,24 +31,30 @@ func compare(method *contract.Method, logged, fresh contract.Response) []differe
 	}
 
 	var all []difference
-	at := map[report.Subject]int{}
-	each := func(response contract.Response, take func(*difference, contract.Part)) {
-		for _, part := range ownParts(method, response) {
-			subject := report.SubjectOf(part.GetDecision())
-			if _, known := at[subject]; !known {
-				at[subject] = len(all)
-				all = append(all, difference{subject: subject, from: absent(logged), to: absent(fresh)})
-			}
-			take(&all[at[subject]], part)
+	index := map[terminal.Subject]int{}
+	findOrAdd := func(part contract.Part) *difference {
+		subject := terminal.SubjectOf(part.GetDecision())
+		if _, known := index[subject]; !known {
+			index[subject] = len(all)
+			all = append(all, difference{subject: subject, from: absent(logged), to: absent(fresh)})
 		}
+		return &all[index[subject]]
 	}
-	each(logged, func(d *difference, part contract.Part) { d.old, d.from = part, outcomeOf(part) })
-	each(fresh, func(d *difference, part contract.Part) { d.new, d.to = part, outcomeOf(part) })
+	for _, part := range splitParts(method, logged) {
+		d := findOrAdd(part)
+		d.old = part
+		d.from = outcomeOf(part)
+	}
+	for _, part := range splitParts(method, fresh) {
+		d := findOrAdd(part)
+		d.new = part
+		d.to = outcomeOf(part)
+	}
 	return slices.DeleteFunc(all, func(d difference) bool { return proto.Equal(d.old, d.new) })
 }
 
-// ownParts returns a response's parts, the whole one without those that it contains.
-func ownParts(method *contract.Method, response contract.Response) []contract.Part {
+// splitParts returns a response's parts. It clears the response's lists, so that no part is compared twice.
+func splitParts(method *contract.Method, response contract.Response) []contract.Part {
 	if response == nil {
 		return nil
 	}

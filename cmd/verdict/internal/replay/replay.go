@@ -6,43 +6,104 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
+	"os"
+	"path/filepath"
 
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
+	"github.com/operator-verdict/verdict/cmd/verdict/internal/terminal"
 	"github.com/operator-verdict/verdict/internal/decisionlog"
 	"github.com/operator-verdict/verdict/internal/fault"
 )
 
-// Replayer holds totals and a bounded list of subjects, however long the logs are.
-type Replayer struct {
-	Conn grpc.ClientConnInterface
+// ErrDiffers says that the printed report has differences.
+var ErrDiffers = errors.New("answers differ")
+
+// Command keeps only totals and a bounded list of subjects, however long the logs are.
+type Command struct {
+	terminal.Streams
+	Conn  grpc.ClientConnInterface
+	Files []string
 	// MaxSubjects is how many differing subjects are listed.
 	MaxSubjects int
-	// Warn is told of torn lines, and of the first few that are not entries.
-	Warn func(error)
+	JSON        bool
 
-	report Report
-	tally  tally
+	tally *tally
 }
 
-// Replay asks every request of one log. It stops only if the answers stop.
-func (r *Replayer) Replay(ctx context.Context, name string, log io.Reader) error {
+// Run replays the files and prints the report.
+func (c Command) Run(ctx context.Context) (err error) {
+	c.tally = newTally(c.MaxSubjects)
+	// A server logs the calls of a replay too. Read to its end, its own log would never end.
+	sizes := make([]int64, len(c.Files))
+	for i, name := range c.Files {
+		sizes[i] = math.MaxInt64
+		if info, err := os.Stat(name); err == nil && info.Mode().IsRegular() {
+			sizes[i] = info.Size()
+		} else if err == nil && info.IsDir() {
+			return fault.BadInput("%s is a folder; name the logs in it, as in -f %s", name, filepath.Join(name, "*.jsonl"))
+		}
+	}
+	for i, name := range c.Files {
+		if err := c.replayFile(ctx, name, sizes[i]); err != nil {
+			return err
+		}
+	}
+
+	result := c.tally.finish()
+	if result.Calls+result.BadLines == 0 {
+		c.Sayf("the log has no calls, so nothing was tested")
+	}
+	if c.JSON {
+		err = terminal.NewJSONEncoder(c.Out, "").Encode(result)
+	} else {
+		err = result.writeText(c.Out)
+	}
+	switch {
+	case err != nil:
+		return err
+	case result.BadLines > 0:
+		return fault.BadInput("%s could not be replayed", terminal.Count(result.BadLines, "line"))
+	case result.Different > 0:
+		return ErrDiffers
+	default:
+		return nil
+	}
+}
+
+func (c Command) replayFile(ctx context.Context, name string, size int64) error {
+	if name == "-" {
+		return c.replay(ctx, "standard input", c.In)
+	}
+	file, err := os.Open(name) //nolint:gosec // The user names the file.
+	if err != nil {
+		return terminal.BadInput(err)
+	}
+	defer func() { _ = file.Close() }()
+	return c.replay(ctx, name, io.LimitReader(file, size))
+}
+
+// replay asks every request of one log. It goes on after a bad line, and stops if a call gets no answer.
+func (c Command) replay(ctx context.Context, name string, log io.Reader) error {
 	const mostWarnings = 20
 	for line := range decisionlog.Read(log) {
 		switch {
 		case errors.Is(line.Err, decisionlog.ErrTorn):
-			r.report.TornLines++
-			r.Warn(fmt.Errorf("%s, line %d: %w, and is left out", name, line.Number, line.Err))
+			c.tally.TornLines++
+			c.Sayf("%s, line %d: %v, and is left out", name, line.Number, line.Err)
 		case line.Err != nil:
-			if r.report.BadLines++; r.report.BadLines <= mostWarnings {
-				r.Warn(fmt.Errorf("%s, line %d: %w", name, line.Number, line.Err))
+			c.tally.BadLines++
+			if c.tally.BadLines <= mostWarnings {
+				c.Sayf("%s, line %d: %v", name, line.Number, line.Err)
 			}
 		case line.Entry.Request == nil:
-			r.Warn(fmt.Errorf("%s, line %d: the request was malformed in a way that the log cannot hold, and is left out", name, line.Number))
+			c.Sayf("%s, line %d: the request was malformed in a way that the log cannot hold, and is left out",
+				name, line.Number)
 		default:
-			if err := r.ask(ctx, line.Entry); err != nil {
+			if err := c.ask(ctx, line.Entry); err != nil {
 				return fmt.Errorf("%s, line %d: %w", name, line.Number, err)
 			}
 		}
@@ -50,21 +111,15 @@ func (r *Replayer) Replay(ctx context.Context, name string, log io.Reader) error
 	return nil
 }
 
-func (r *Replayer) ask(ctx context.Context, logged *decisionlog.Entry) error {
+func (c Command) ask(ctx context.Context, logged *decisionlog.Entry) error {
 	response := logged.Method.NewResponse()
-	err := r.Conn.Invoke(ctx, logged.Method.Path, logged.Request, response)
+	err := c.Conn.Invoke(ctx, logged.Method.Path, logged.Request, response)
 	if err != nil && status.Code(err) != codes.InvalidArgument {
 		return fault.Classify("verdict", err)
 	}
 	if err != nil {
 		response = nil
 	}
-	r.tally.add(logged.Method.Decision, compare(logged.Method, logged.Response, response), r.MaxSubjects)
+	c.tally.add(logged.Method.Decision, compare(logged.Method, logged.Response, response))
 	return nil
-}
-
-// Report returns what the logs so far have shown.
-func (r *Replayer) Report() Report {
-	r.tally.fill(&r.report)
-	return r.report
 }

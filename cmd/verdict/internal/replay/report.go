@@ -6,8 +6,7 @@ import (
 	"io"
 	"text/tabwriter"
 
-	"github.com/operator-verdict/verdict/cmd/verdict/internal/plain"
-	"github.com/operator-verdict/verdict/cmd/verdict/internal/report"
+	"github.com/operator-verdict/verdict/cmd/verdict/internal/terminal"
 )
 
 // Report is what a replay found. Its JSON form is the command's.
@@ -37,7 +36,7 @@ type Outcome struct {
 	Reason string `json:"reason"`
 }
 
-func (o Outcome) String() string { return plain.Text(o.Action + " " + o.Reason) }
+func (o Outcome) String() string { return terminal.Text(o.Action + " " + o.Reason) }
 
 // Transition counts the answers that went from one outcome to another. The two are
 // equal where only the result differs.
@@ -50,16 +49,16 @@ type Transition struct {
 
 // Subject is an object whose answers differ, with how the first of them does.
 type Subject struct {
-	Decision    string         `json:"decision"`
-	Subject     report.Subject `json:"subject"`
-	Answers     int            `json:"answers"`
-	From        Outcome        `json:"from"`
-	To          Outcome        `json:"to"`
-	Differences []string       `json:"differences"`
+	Decision    string           `json:"decision"`
+	Subject     terminal.Subject `json:"subject"`
+	Answers     int              `json:"answers"`
+	From        Outcome          `json:"from"`
+	To          Outcome          `json:"to"`
+	Differences []string         `json:"differences"`
 }
 
-// WriteText writes the totals, then the subjects, then one line that sums up.
-func (r Report) WriteText(w io.Writer) error {
+// writeText writes the totals, then the subjects, then one line that sums up.
+func (r Report) writeText(w io.Writer) error {
 	out := bufio.NewWriter(w)
 	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
 	if r.Calls > 0 {
@@ -82,20 +81,22 @@ func (r Report) WriteText(w io.Writer) error {
 		s.writeText(out)
 	}
 	if r.AnswersNotListed > 0 {
-		fmt.Fprintf(out, "... and %s about further subjects; raise --max-subjects to list them\n\n", plain.Count(r.AnswersNotListed, "answer"))
+		fmt.Fprintf(out, "... and %s about further subjects; raise --max-subjects to list them\n\n",
+			terminal.Count(r.AnswersNotListed, "answer"))
 	}
-	fmt.Fprintf(out, "%s replayed, %d would be answered differently\n", plain.Count(r.Calls, "call"), r.Different)
+	fmt.Fprintf(out, "%s replayed, %d would be answered differently\n",
+		terminal.Count(r.Calls, "call"), r.Different)
 	return out.Flush()
 }
 
 func (s *Subject) writeText(out *bufio.Writer) {
 	name := s.Subject.String()
 	if s.Subject.Cluster != "" {
-		name += " of " + plain.Text(s.Subject.Cluster)
+		name += " of " + terminal.Text(s.Subject.Cluster)
 	}
-	fmt.Fprintf(out, "%s: %s -> %s (%s)\n", name, s.From, s.To, plain.Count(s.Answers, "answer"))
+	fmt.Fprintf(out, "%s: %s -> %s (%s)\n", name, s.From, s.To, terminal.Count(s.Answers, "answer"))
 	for _, line := range s.Differences {
-		fmt.Fprintln(out, "    ~ "+plain.Text(line))
+		fmt.Fprintln(out, "    ~ "+terminal.Text(line))
 	}
 	fmt.Fprintln(out)
 }

@@ -5,14 +5,16 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/operator-verdict/verdict/cmd/verdict/internal/report"
+	"github.com/operator-verdict/verdict/cmd/verdict/internal/terminal"
 )
 
+// tally is a Report in the making.
 type tally struct {
+	Report
+	maxSubjects int
 	decisions   map[string]*Total
 	transitions map[transitionKey]*Transition
 	subjects    map[subjectKey]*Subject
-	notListed   int
 }
 
 type transitionKey struct {
@@ -22,54 +24,65 @@ type transitionKey struct {
 
 type subjectKey struct {
 	decision string
-	subject  report.Subject
+	subject  terminal.Subject
+}
+
+func newTally(maxSubjects int) *tally {
+	return &tally{
+		maxSubjects: maxSubjects,
+		decisions:   map[string]*Total{},
+		transitions: map[transitionKey]*Transition{},
+		subjects:    map[subjectKey]*Subject{},
+	}
 }
 
 // add counts one call.
-func (t *tally) add(decision string, differences []difference, maxSubjects int) {
-	if t.decisions == nil {
-		t.decisions, t.transitions, t.subjects = map[string]*Total{}, map[transitionKey]*Transition{}, map[subjectKey]*Subject{}
+func (t *tally) add(decision string, differences []difference) {
+	if t.decisions[decision] == nil {
+		t.decisions[decision] = &Total{Decision: decision}
 	}
-	total := entry(t.decisions, decision, func() Total { return Total{Decision: decision} })
-	total.Calls++
+	t.Calls++
+	t.decisions[decision].Calls++
 	if len(differences) > 0 {
-		total.Different++
+		t.Different++
+		t.decisions[decision].Different++
 	}
 	for _, d := range differences {
-		entry(t.transitions, transitionKey{decision, d.from, d.to}, func() Transition { return Transition{Decision: decision, From: d.from, To: d.to} }).Answers++
-		key := subjectKey{decision, d.subject}
-		if t.subjects[key] == nil && len(t.subjects) >= maxSubjects {
-			t.notListed++
-			continue
+		transition := transitionKey{decision, d.from, d.to}
+		if t.transitions[transition] == nil {
+			t.transitions[transition] = &Transition{Decision: decision, From: d.from, To: d.to}
 		}
-		entry(t.subjects, key, func() Subject {
-			return Subject{Decision: decision, Subject: d.subject, From: d.from, To: d.to, Differences: append([]string{}, d.lines()...)}
-		}).Answers++
+		t.transitions[transition].Answers++
+
+		key := subjectKey{decision, d.subject}
+		switch {
+		case t.subjects[key] != nil:
+			t.subjects[key].Answers++
+		case len(t.subjects) >= t.maxSubjects:
+			t.AnswersNotListed++
+		default:
+			t.subjects[key] = &Subject{
+				Decision: decision, Subject: d.subject, Answers: 1,
+				From: d.from, To: d.to, Differences: append([]string{}, d.lines()...),
+			}
+		}
 	}
 }
 
-func entry[K comparable, V any](in map[K]*V, key K, first func() V) *V {
-	if in[key] == nil {
-		in[key] = new(first())
-	}
-	return in[key]
-}
-
-func (t *tally) fill(r *Report) {
-	r.Calls, r.Different, r.AnswersNotListed = 0, 0, t.notListed
+// finish returns the report with its lists sorted.
+func (t *tally) finish() Report {
+	r := t.Report
 	r.Decisions = sorted(t.decisions, func(a, b *Total) int { return cmp.Compare(a.Decision, b.Decision) })
-	for _, total := range r.Decisions {
-		r.Calls, r.Different = r.Calls+total.Calls, r.Different+total.Different
-	}
 	r.Transitions = sorted(t.transitions, func(a, b *Transition) int {
 		return cmp.Or(cmp.Compare(a.Decision, b.Decision), cmp.Compare(b.Answers, a.Answers),
 			cmp.Compare(a.From.String(), b.From.String()), cmp.Compare(a.To.String(), b.To.String()))
 	})
 	r.Subjects = sorted(t.subjects, func(a, b *Subject) int {
-		x, y := a.Subject, b.Subject
-		return cmp.Or(cmp.Compare(a.Decision, b.Decision), cmp.Compare(x.Cluster, y.Cluster), cmp.Compare(x.Namespace, y.Namespace),
-			cmp.Compare(y.Kind, x.Kind), cmp.Compare(x.Name, y.Name))
+		return cmp.Or(cmp.Compare(a.Decision, b.Decision), cmp.Compare(a.Subject.Cluster, b.Subject.Cluster),
+			cmp.Compare(a.Subject.Namespace, b.Subject.Namespace), cmp.Compare(b.Subject.Kind, a.Subject.Kind),
+			cmp.Compare(a.Subject.Name, b.Subject.Name))
 	})
+	return r
 }
 
 // sorted is never nil, so that JSON has a list.

@@ -1,12 +1,13 @@
-// Package plan makes every decision that a set of objects allows, and changes nothing.
-package plan
+package decisions
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"maps"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -16,26 +17,12 @@ import (
 	"github.com/operator-verdict/verdict/internal/object"
 )
 
-// wanted has the Secrets too, which a job gets by name and does not list.
-var wanted = func() map[schema.GroupKind]bool {
-	all := map[schema.GroupKind]bool{kinds.Secret.GroupKind: true}
-	for _, job := range fleet.Jobs() {
-		for _, need := range slices.Concat(job.Needs, job.Wants) {
-			all[need.Kind.GroupKind] = true
-		}
-	}
-	return all
-}()
-
-// Wants says whether a kind plays a part in any decision.
-func Wants(kind schema.GroupKind) bool { return wanted[kind] }
-
-// Input is the objects to decide about. Its zero value is empty.
+// Input is the objects to decide about.
 type Input struct {
 	byKind map[schema.GroupKind][]client.Object
 	byKey  map[key]client.Object
 	source map[client.Object]manifest.Object
-	// broken objects were reported and cannot be used. What depends on one gets no
+	// broken objects were reported, and each is an object.Unusable. What depends on one gets no
 	// answer, rather than the answer for its absence.
 	broken map[schema.GroupKind][]client.Object
 	lost   []manifest.Lost
@@ -50,50 +37,88 @@ func kindOf(o client.Object) schema.GroupKind {
 	return o.GetObjectKind().GroupVersionKind().GroupKind()
 }
 
-func (in *Input) init() {
-	if in.byKind == nil {
-		in.byKind, in.byKey = map[schema.GroupKind][]client.Object{}, map[key]client.Object{}
-		in.source, in.broken = map[client.Object]manifest.Object{}, map[schema.GroupKind][]client.Object{}
+// NewInput returns an empty Input.
+func NewInput() *Input {
+	return &Input{
+		byKind: map[schema.GroupKind][]client.Object{},
+		byKey:  map[key]client.Object{},
+		source: map[client.Object]manifest.Object{},
+		broken: map[schema.GroupKind][]client.Object{},
 	}
 }
 
-// Add takes unstructured objects. One that is there already is ignored.
-func (in *Input) Add(objects ...client.Object) {
-	in.init()
+// add takes unstructured objects. One that is there already is ignored.
+func (in *Input) add(objects ...client.Object) {
 	for _, o := range objects {
 		k := key{kindOf(o), client.ObjectKeyFromObject(o)}
 		if in.byKey[k] == nil {
-			in.byKind[k.kind], in.byKey[k] = append(in.byKind[k.kind], o), o
+			in.byKey[k] = o
+			in.byKind[k.kind] = append(in.byKind[k.kind], o)
 		}
 	}
 }
 
 // AddFiles takes what was read from files, and remembers where each object came from.
 func (in *Input) AddFiles(files manifest.Result) {
-	in.init()
 	for _, o := range files.Objects {
-		in.Add(o.Unstructured)
+		in.add(o.Unstructured)
 		in.source[o.Unstructured] = o
 	}
 	in.lost = append(in.lost, files.Lost...)
 	for _, problem := range files.Problems {
 		if o := problem.Object; o != nil {
-			in.broken[kindOf(o)] = append(in.broken[kindOf(o)], o.Unstructured)
+			in.broken[kindOf(o)] = append(in.broken[kindOf(o)], object.Unusable{Unstructured: o.Unstructured})
 		}
 	}
+}
+
+// AddClusters reads, and only reads, what the decisions need from live clusters. It
+// returns a note for each decision that it had to leave out.
+func (in *Input) AddClusters(ctx context.Context, clusters *fleet.Clusters, scope fleet.Scope) ([]string, error) {
+	var notes []string
+	listed := map[fleet.Need]bool{}
+	for _, d := range All {
+		for _, job := range d.Jobs {
+			found, leftOut, err := clusters.Check(ctx, job, scope)
+			if err != nil {
+				return nil, err
+			}
+			if leftOut != "" {
+				notes = append(notes, d.JobName(job)+" is left out: "+leftOut)
+			}
+			for _, f := range found {
+				if listed[f.Need] {
+					continue
+				}
+				listed[f.Need] = true
+				objects, err := f.Served.ListPaged(ctx, clusters.Client(f.Role), f.ListOptions())
+				if err != nil {
+					return nil, fmt.Errorf("listing %ss: %w", f.Kind.Kind, err)
+				}
+				in.add(objects...)
+			}
+		}
+		if d.fetch != nil {
+			if err := d.fetch(ctx, in, clusters, scope); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return notes, nil
 }
 
 func (in *Input) all(kind kinds.Kind) []client.Object { return in.byKind[kind.GroupKind] }
 
 func (in *Input) inNamespace(kind kinds.Kind, namespace string) []client.Object {
-	return slices.DeleteFunc(slices.Clone(in.all(kind)), func(o client.Object) bool { return o.GetNamespace() != namespace })
+	elsewhere := func(o client.Object) bool { return o.GetNamespace() != namespace }
+	return slices.DeleteFunc(slices.Clone(in.all(kind)), elsewhere)
 }
 
 func (in *Input) get(kind kinds.Kind, name client.ObjectKey) client.Object {
 	return in.byKey[key{kind.GroupKind, name}]
 }
 
-// isBroken takes an empty name for any in the namespace.
+// isBroken says whether an object may be there and unusable. An empty name means any in the namespace.
 func (in *Input) isBroken(kind kinds.Kind, name client.ObjectKey) bool {
 	return in.isLost(kind, name.Name) || slices.ContainsFunc(in.broken[kind.GroupKind], func(o client.Object) bool {
 		return o.GetNamespace() == name.Namespace && (name.Name == "" || o.GetName() == name.Name)
@@ -123,4 +148,18 @@ func (in *Input) locate(err error) error {
 		}
 	}
 	return err
+}
+
+// unusable stands in for an object of which only the name is known.
+func unusable(name client.ObjectKey) client.Object {
+	o := object.Unusable{Unstructured: &unstructured.Unstructured{}}
+	o.SetNamespace(name.Namespace)
+	o.SetName(name.Name)
+	return o
+}
+
+// specString returns a string under spec. The clients report a value of another type.
+func specString(o client.Object, path ...string) string {
+	text, _, _ := unstructured.NestedString(object.At(o.(*unstructured.Unstructured).Object, "spec"), path...)
+	return text
 }

@@ -1,11 +1,9 @@
-// Package report words decisions the same way in every command.
-package report
+package terminal
 
 import (
-	"fmt"
+	"cmp"
 	"strings"
 
-	"github.com/operator-verdict/verdict/cmd/verdict/internal/plain"
 	verdictv1 "github.com/operator-verdict/verdict/gen/verdict/v1"
 )
 
@@ -29,7 +27,7 @@ func (s Subject) String() string {
 	if s.Namespace != "" {
 		name = s.Namespace + "/" + name
 	}
-	return plain.Text(s.Kind + " " + name)
+	return Text(s.Kind + " " + name)
 }
 
 // Check is one step of a trace in JSON output.
@@ -62,16 +60,12 @@ func Trace(d *verdictv1.Decision) []string {
 		}
 		var saw []string
 		for _, value := range check.GetValues() {
-			shown := value.GetValue()
-			if shown == "" {
-				shown = `""`
-			}
-			saw = append(saw, fmt.Sprintf("%s: %s", value.GetKey(), shown))
+			saw = append(saw, value.GetKey()+": "+cmp.Or(value.GetValue(), `""`))
 		}
 		if len(saw) > 0 {
 			line += " (" + strings.Join(saw, ", ") + ")"
 		}
-		lines = append(lines, plain.Text(line))
+		lines = append(lines, Text(line))
 	}
 	return lines
 }

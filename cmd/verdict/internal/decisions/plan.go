@@ -1,0 +1,139 @@
+package decisions
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/operator-verdict/verdict/clients"
+	"github.com/operator-verdict/verdict/cmd/verdict/internal/terminal"
+	"github.com/operator-verdict/verdict/internal/fault"
+	"github.com/operator-verdict/verdict/internal/kinds"
+)
+
+// Plan is every answer, and what stood in the way of others.
+type Plan struct {
+	Rows []Row
+	// Problems are bad input. Notes are what a reader should know to trust the rows.
+	Problems []error
+	Notes    []string
+}
+
+// Row is the answer about one subject.
+type Row struct {
+	// Name is the decision's, such as "shoot".
+	Name string
+	clients.Change
+	// Hold is set for a node class, and Claim for a NodeClaim.
+	Hold  *bool
+	Claim *Claim
+	// DecidedKeys are those that the decision sets in a Secret, whether or not they change.
+	DecidedKeys []string
+	// OffAzure marks the Secret of a cluster on another platform.
+	OffAzure bool
+}
+
+// Claim is a NodeClaim's release.
+type Claim struct {
+	ReleaseImage string `json:"releaseImage"`
+	Version      string `json:"version"`
+	Replaced     bool   `json:"replaced"`
+}
+
+// MakePlan goes on after bad input, and stops at any other error. It tells progress the number of calls so far.
+func MakePlan(ctx context.Context, settings Settings, in *Input, progress func(calls int)) (Plan, error) {
+	r := &run{Settings: settings, in: in, progress: progress, reported: map[string]bool{}}
+	for _, d := range All {
+		start := len(r.plan.Rows)
+		if err := d.plan(ctx, r); err != nil {
+			return Plan{}, err
+		}
+		added := r.plan.Rows[start:]
+		for i := range added {
+			added[i].Name = d.Name
+		}
+		slices.SortStableFunc(added, bySubject)
+	}
+	return r.plan, nil
+}
+
+// bySubject puts classes before their claims and Nodes before Machines, whatever the order of the input.
+func bySubject(x, y Row) int {
+	a := terminal.SubjectOf(x.Decision)
+	b := terminal.SubjectOf(y.Decision)
+	return cmp.Or(cmp.Compare(b.Kind, a.Kind), cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
+}
+
+// run is a plan in the making.
+type run struct {
+	Settings
+	in       *Input
+	plan     Plan
+	reported map[string]bool
+	calls    int
+	progress func(calls int)
+}
+
+// add takes the rows of one call.
+func (r *run) add(rows ...Row) {
+	r.plan.Rows = append(r.plan.Rows, rows...)
+	r.calls++
+	r.progress(r.calls)
+}
+
+// report keeps bad input as a problem, and returns any other error.
+func (r *run) report(err error) error {
+	for _, part := range terminal.Errors(err) {
+		if !errors.Is(part, clients.ErrBadInput) {
+			return part
+		}
+		if located := r.in.locate(part); !r.reported[located.Error()] {
+			r.reported[located.Error()] = true
+			r.plan.Problems = append(r.plan.Problems, located)
+		}
+	}
+	return nil
+}
+
+func (r *run) notef(format string, args ...any) {
+	if note := fmt.Sprintf(format, args...); !r.reported[note] {
+		r.reported[note] = true
+		r.plan.Notes = append(r.plan.Notes, note)
+	}
+}
+
+// guestNamespace returns the control plane namespace in which to look for a kind.
+// Nodes and node classes do not say which guest they belong to.
+func (r *run) guestNamespace(of kinds.Kind) (string, error) {
+	if r.Namespace != "" {
+		return r.Namespace, nil
+	}
+	for _, kind := range []kinds.Kind{kinds.Machine, kinds.HostedControlPlane} {
+		if found := r.in.namespaces(kind); len(found) > 1 {
+			return "", fault.BadInput("the input has %ss in %d namespaces (%s), "+
+				"and Nodes and node classes belong to one guest cluster; name it with --control-plane-namespace",
+				kind.Kind, len(found), firstFew(found))
+		}
+	}
+	return strings.Join(r.in.namespaces(of), ""), nil
+}
+
+// firstFew joins names for a message, and cuts a long list short.
+func firstFew(names []string) string {
+	const most = 5
+	if len(names) > most {
+		names = append(names[:most:most], "...")
+	}
+	return strings.Join(names, ", ")
+}
+
+// inNamespace ends a message with the namespace, if it is known.
+func inNamespace(namespace string) string {
+	if namespace == "" {
+		return ""
+	}
+	return " in namespace " + namespace
+}
