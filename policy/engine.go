@@ -41,10 +41,12 @@ func (e *Engine) SetPolicy(p *Policy) { e.policy.Store(p) }
 // which has held the request to the size limits and recovers from panics. Other
 // programs pass the Engine to a generated client, which does both through Invoke.
 func (e *Engine) Decide(request proto.Message) (proto.Message, error) {
-	p, method := e.Policy(), contract.For(request)
+	p := e.Policy()
 	if p == nil || p.deciders == nil {
-		return nil, status.Error(codes.FailedPrecondition, "the engine has no policy; get one from policy.Load or policy.Default")
+		return nil, status.Error(codes.FailedPrecondition,
+			"the engine has no policy; get one from policy.Load or policy.Default")
 	}
+	method := contract.For(request)
 	decide, ok := p.deciders[method]
 	if !ok {
 		return nil, status.Errorf(codes.Unimplemented, "no rule answers a %s", proto.MessageName(request))
@@ -55,7 +57,8 @@ func (e *Engine) Decide(request proto.Message) (proto.Message, error) {
 	var matched []int
 	for i, o := range p.overrides {
 		if o.selector.Matches(labels.Set(question.GetLabels())) {
-			matched, info.Overrides = append(matched, i), append(info.Overrides, o.name)
+			matched = append(matched, i)
+			info.Overrides = append(info.Overrides, o.name)
 		}
 	}
 	response, err := decide(question, matched)
@@ -98,6 +101,8 @@ func (e *Engine) Invoke(ctx context.Context, path string, args, reply any, _ ...
 }
 
 // NewStream implements grpc.ClientConnInterface. It always fails: no decision streams.
-func (*Engine) NewStream(_ context.Context, _ *grpc.StreamDesc, path string, _ ...grpc.CallOption) (grpc.ClientStream, error) {
+func (*Engine) NewStream(
+	_ context.Context, _ *grpc.StreamDesc, path string, _ ...grpc.CallOption,
+) (grpc.ClientStream, error) {
 	return nil, status.Errorf(codes.Unimplemented, "the engine has no stream %s", path)
 }

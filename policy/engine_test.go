@@ -26,8 +26,13 @@ func parse(t require.TestingT, settings string) *policy.Policy {
 }
 
 func askSidecar(engine *policy.Engine, labels map[string]string) (*verdictv1.DecideSidecarResponse, error) {
-	return verdictv1.NewSidecarServiceClient(engine).DecideSidecar(context.Background(), &verdictv1.DecideSidecarRequest{
-		Labels: labels, KubeVersion: "1.33", Platform: "AWS", Image: "cpo", ServiceAccount: &verdictv1.ServiceAccount{Namespace: "n", Name: "n"},
+	sidecars := verdictv1.NewSidecarServiceClient(engine)
+	return sidecars.DecideSidecar(context.Background(), &verdictv1.DecideSidecarRequest{
+		Labels:         labels,
+		KubeVersion:    "1.33",
+		Platform:       "AWS",
+		Image:          "cpo",
+		ServiceAccount: &verdictv1.ServiceAccount{Namespace: "n", Name: "n"},
 	})
 }
 
@@ -46,8 +51,12 @@ func TestOverridesApplyInOrderEachOverWhatCameBefore(t *testing.T) {
 serial: 7
 sidecar: {probe: {periodSeconds: 2, failureThreshold: 20}}
 overrides:
-  - {name: canary, selector: {matchLabels: {stage: canary}}, sidecar: {probe: {periodSeconds: 3, failureThreshold: 40}}}
-  - {name: europe, selector: {matchExpressions: [{key: region, operator: In, values: [eu]}]}, sidecar: {probe: {periodSeconds: 4}}}
+  - name: canary
+    selector: {matchLabels: {stage: canary}}
+    sidecar: {probe: {periodSeconds: 3, failureThreshold: 40}}
+  - name: europe
+    selector: {matchExpressions: [{key: region, operator: In, values: [eu]}]}
+    sidecar: {probe: {periodSeconds: 4}}
 `))
 	for _, c := range []struct {
 		labels            map[string]string
@@ -79,7 +88,8 @@ func TestNoCallSeesHalfOfAPolicy(t *testing.T) {
 			for j := range 300 {
 				engine.SetPolicy(policies[(i+j)%2])
 				response, _ := askSidecar(engine, nil)
-				probe, serial := response.GetMinters()[0].GetStartupProbe(), response.GetPolicy().GetSerial()
+				probe := response.GetMinters()[0].GetStartupProbe()
+				serial := response.GetPolicy().GetSerial()
 				assert.EqualValues(t, serial, probe.GetPeriodSeconds())
 				assert.EqualValues(t, serial, probe.GetFailureThreshold())
 				assert.Equal(t, policies[serial-1].Revision(), response.GetPolicy().GetRevision())
@@ -109,21 +119,12 @@ func TestSelectorsThatDefeatTheIndexAreRefusedAtALimit(t *testing.T) {
 		request.Machines = append(request.Machines, &verdictv1.Machine{Name: fmt.Sprint("m", i)})
 	}
 	for i := range 100 {
-		request.MachineSets = append(request.MachineSets, &verdictv1.MachineSet{Name: fmt.Sprint("s", i), Selector: &verdictv1.LabelSelector{
+		selector := &verdictv1.LabelSelector{
 			MatchExpressions: []*verdictv1.LabelRequirement{{Key: "k", Operator: "In", Values: values}},
-		}})
+		}
+		set := &verdictv1.MachineSet{Name: fmt.Sprint("s", i), Selector: selector}
+		request.MachineSets = append(request.MachineSets, set)
 	}
 	_, err := policy.NewEngine(policy.Default()).Decide(request)
 	assert.ErrorContains(t, err, "machine_sets: matching them takes more than the limit of 20000000 comparisons")
-}
-
-// An Engine takes the place of a connection, for a program that needs no service.
-func ExampleEngine() {
-	shoots := verdictv1.NewShootServiceClient(policy.NewEngine(policy.Default()))
-	response, err := shoots.DecideShoot(context.Background(), &verdictv1.DecideShootRequest{
-		Shoot:  &verdictv1.Shoot{Name: "fern", CaRotation: &verdictv1.Rotation{Phase: "Preparing"}},
-		Worker: &verdictv1.Worker{PoolHashes: &verdictv1.PoolHashes{}},
-	})
-	fmt.Println(response.GetDecision().GetReason(), err)
-	// Output: ReconcileDue <nil>
 }

@@ -1,17 +1,12 @@
 package policy
 
 import (
-	"errors"
 	"fmt"
-	"maps"
-	"slices"
-	"strconv"
 
 	"go.yaml.in/yaml/v3"
 
 	"github.com/operator-verdict/verdict/internal/textfile"
 	"github.com/operator-verdict/verdict/internal/yamldoc"
-	"github.com/operator-verdict/verdict/policy/internal/setting"
 )
 
 const (
@@ -39,7 +34,9 @@ func Parse(name string, data []byte) (*Policy, error) {
 	top := r.mapping(root, "", append(decisionNames(), "apiVersion", "kind", "serial", "overrides"))
 	r.constant(root, top, "apiVersion", apiVersion)
 	r.constant(root, top, "kind", kind)
-	serial, base, overrides := r.serial(top["serial"]), r.layer(top, ""), r.overrides(top["overrides"])
+	serial := r.serial(top["serial"])
+	base := r.layer(top, "")
+	overrides := r.overrides(top["overrides"])
 	if len(r.mistakes) == 0 {
 		r.checkSlip(top)
 		r.checkTogether(top, base, overrides)
@@ -60,12 +57,13 @@ func onlyDocument(data []byte) (*yaml.Node, error) {
 			return nil, document.Err
 		}
 		if root != nil {
-			return nil, fmt.Errorf("line %d: a second document starts here; a file holds one Policy", document.Root.Line)
+			line := document.Root.Line
+			return nil, fmt.Errorf("line %d: a second document starts here; a file holds one Policy", line)
 		}
 		root = document.Root
 	}
 	if root == nil {
-		return nil, errors.New("is empty; for the defaults, write `apiVersion: " + apiVersion + "` and `kind: " + kind + "`")
+		return nil, fmt.Errorf("is empty; for the defaults, write `apiVersion: %s` and `kind: %s`", apiVersion, kind)
 	}
 	return outOfList(root)
 }
@@ -80,7 +78,8 @@ func outOfList(root *yaml.Node) (*yaml.Node, error) {
 		return root, nil
 	}
 	if len(items.Content) != 1 {
-		return nil, fmt.Errorf("line %d: the list has %d items; a file holds one Policy", items.Line, len(items.Content))
+		return nil, fmt.Errorf("line %d: the list has %d items; a file holds one Policy",
+			items.Line, len(items.Content))
 	}
 	return items.Content[0], nil
 }
@@ -99,44 +98,5 @@ func decisionNames() []string {
 	for _, r := range rules {
 		names = append(names, r.Method().Decision)
 	}
-	return slices.Clip(names)
-}
-
-func (r *reader) constant(root *yaml.Node, top fields, key, want string) {
-	if node := top[key]; node == nil {
-		r.failf(root, key, "is missing; write `%s: %s`", key, want)
-	} else if node.Value != want {
-		r.failf(node, key, "%q is not one that this build reads; write %s", node.Value, want)
-	}
-}
-
-func (r *reader) serial(node *yaml.Node) uint64 {
-	if absent(node) {
-		return 0
-	}
-	serial, err := strconv.ParseUint(node.Value, 10, 63)
-	if err != nil || node.ShortTag() != "!!int" {
-		r.failf(node, "serial", "must be a whole number, 0 or more, without quotes")
-	}
-	return serial
-}
-
-// checkTogether finds settings that contradict each other, in the base and in the
-// base under each override.
-func (r *reader) checkTogether(top fields, base layer, overrides []override) {
-	for _, rule := range rules {
-		name := rule.Method().Decision
-		if _, err := rule.Compile(base[name], nil); err != nil {
-			r.failf(top[name], name, "%v", err)
-			continue
-		}
-		for i, o := range overrides {
-			merged := setting.Values{}
-			maps.Copy(merged, base[name])
-			maps.Copy(merged, o.settings[name])
-			if _, err := rule.Compile(merged, nil); err != nil {
-				r.failf(&yaml.Node{Line: o.line}, fmt.Sprintf("overrides[%d].%s", i, name), "%v", err)
-			}
-		}
-	}
+	return names
 }

@@ -27,7 +27,7 @@ import (
 
 var update = flag.Bool("update", false, "write the schema, and record the cases that this version of the rules lacks")
 
-const recordsHeader = `# The answers of one version of the rules. make golden adds lines, and never changes or removes an answer.
+const recordsHeader = `# The answers of one version of the rules. make golden adds answers, and never changes one.
 # Each line has a digest of a request and its settings, a digest of the answer's meaning, and the case's name.
 `
 

@@ -1,10 +1,3 @@
-// Package policy holds the rules, the policy file that tunes them, and the Engine
-// that answers with them.
-//
-// An Engine is a grpc.ClientConnInterface, so a program can decide in process with
-// the same clients that it would point at the service. Do that when one team
-// releases every operator at once: the service earns its network hop only where a
-// rule must change without an operator release.
 package policy
 
 import (
@@ -13,6 +6,8 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/labels"
 
@@ -114,4 +109,15 @@ func revision(effective layer, overrides []override) string {
 	encoded, _ := json.Marshal(layers) // Strings always encode, and maps are sorted.
 	sum := sha256.Sum256(encoded)
 	return hex.EncodeToString(sum[:6])
+}
+
+// canonical spells a selector the same in whatever order it was written.
+func canonical(selector labels.Selector) string {
+	requirements, _ := selector.Requirements()
+	parts := make([]string, len(requirements))
+	for i := range requirements {
+		parts[i] = requirements[i].String()
+	}
+	slices.Sort(parts)
+	return strings.Join(parts, ",")
 }

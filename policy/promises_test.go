@@ -18,9 +18,10 @@ import (
 func declaredReasons(t *testing.T, decision string) []string {
 	files, err := filepath.Glob(decision + "/*.go")
 	require.NoError(t, err)
+	declaration := regexp.MustCompile(`rule\.Reason = "(.*)"`)
 	var reasons []string
 	for _, file := range files {
-		for _, match := range regexp.MustCompile(`rule\.Reason = "(.*)"`).FindAllStringSubmatch(testcases.Read(t, "policy/"+file), -1) {
+		for _, match := range declaration.FindAllStringSubmatch(testcases.Read(t, "policy/"+file), -1) {
 			reasons = append(reasons, match[1])
 		}
 	}
@@ -48,7 +49,8 @@ func TestEveryReasonHasACaseAndIsInTheManual(t *testing.T) {
 				}
 			}
 		}
-		reasons, page := declaredReasons(t, method.Decision), testcases.Read(t, "docs/"+method.Decision+".md")
+		reasons := declaredReasons(t, method.Decision)
+		page := testcases.Read(t, "docs/"+method.Decision+".md")
 		assert.ElementsMatch(t, reasons, tested, method.Decision)
 		for _, reason := range reasons {
 			assert.Contains(t, page, "`"+reason+"`")

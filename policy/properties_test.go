@@ -50,6 +50,11 @@ func answer(t require.TestingT, engine *policy.Engine, request proto.Message) []
 	return wire
 }
 
+func setExplain(request contract.Request, explain bool) {
+	m := request.ProtoReflect()
+	m.Set(m.Descriptor().Fields().ByName("explain"), protoreflect.ValueOfBool(explain))
+}
+
 func TestNoRequestPanicsARuleOrIsChangedByIt(t *testing.T) {
 	forRandomRequests(t, func(t *rapid.T, engine *policy.Engine, request contract.Request) {
 		before := proto.Clone(request)
@@ -61,10 +66,9 @@ func TestNoRequestPanicsARuleOrIsChangedByIt(t *testing.T) {
 // A rule may skip work that only a trace would show.
 func TestAskingForATraceChangesNothingElse(t *testing.T) {
 	forRandomRequests(t, func(t *rapid.T, engine *policy.Engine, request contract.Request) {
-		explain := request.ProtoReflect().Descriptor().Fields().ByName("explain")
-		request.ProtoReflect().Clear(explain)
+		setExplain(request, false)
 		plain, plainErr := engine.Decide(request)
-		request.ProtoReflect().Set(explain, protoreflect.ValueOfBool(true))
+		setExplain(request, true)
 		traced, err := engine.Decide(request)
 		require.Equal(t, status.Convert(plainErr).Message(), status.Convert(err).Message())
 		if err != nil {
@@ -91,7 +95,7 @@ func TestNoAnswerDependsOnTheTimeZone(t *testing.T) {
 	local := time.Local
 	t.Cleanup(func() { time.Local = local })
 	forRandomRequests(t, func(t *rapid.T, engine *policy.Engine, request contract.Request) {
-		request.ProtoReflect().Set(request.ProtoReflect().Descriptor().Fields().ByName("explain"), protoreflect.ValueOfBool(true))
+		setExplain(request, true)
 		time.Local = time.UTC
 		inUTC := answer(t, engine, request)
 		time.Local = time.FixedZone("elsewhere", rapid.IntRange(-48, 56).Draw(t, "quarter hours")*15*60)
@@ -99,11 +103,12 @@ func TestNoAnswerDependsOnTheTimeZone(t *testing.T) {
 	})
 }
 
-func TestTheOrderOfMachinesAndSetsIsNoFact(t *testing.T) {
+func TestTheOrderOfMachinesAndSetsChangesNoAnswer(t *testing.T) {
 	cases := testcases.Of(t, contract.For(&verdictv1.DecideNodeLabelsRequest{}))
 	engine := policy.NewEngine(policy.Default())
 	testcases.Property(t, func(t *rapid.T) {
-		request := testcases.Mutate(t, cases[rapid.IntRange(0, len(cases)-1).Draw(t, "case")].Request).(*verdictv1.DecideNodeLabelsRequest)
+		c := cases[rapid.IntRange(0, len(cases)-1).Draw(t, "case")]
+		request := testcases.Mutate(t, c.Request).(*verdictv1.DecideNodeLabelsRequest)
 		if _, err := engine.Decide(request); err != nil {
 			return // The error names fields by their position.
 		}
@@ -115,7 +120,8 @@ func TestTheOrderOfMachinesAndSetsIsNoFact(t *testing.T) {
 }
 
 func fuzzRPC(f *testing.F, empty proto.Message) {
-	method, engine := contract.For(empty), policy.NewEngine(policy.Default())
+	method := contract.For(empty)
+	engine := policy.NewEngine(policy.Default())
 	for _, c := range testcases.Of(f, method) {
 		wire, err := proto.MarshalOptions{Deterministic: true}.Marshal(c.Request)
 		require.NoError(f, err)
@@ -138,7 +144,9 @@ func FuzzDecideSecret(f *testing.F)     { fuzzRPC(f, &verdictv1.DecideSecretRequ
 
 // FuzzVersions gives the same text to the three rules that read versions, each by its own grammar.
 func FuzzVersions(f *testing.F) {
-	for _, seed := range []string{"1.30+", "v1.27.16+03a907c", "1.", "4.21.3-rc.1+b", "5.99999999999999999999.0", "1.033", "+1.+2", "1_0.2"} {
+	for _, seed := range []string{
+		"1.30+", "v1.27.16+03a907c", "1.", "4.21.3-rc.1+b", "5.99999999999999999999.0", "1.033", "+1.+2", "1_0.2",
+	} {
 		f.Add(seed)
 	}
 	engine := policy.NewEngine(policy.Default())
@@ -146,9 +154,11 @@ func FuzzVersions(f *testing.F) {
 	strict := regexp.MustCompile(`^[45]\.[0-9]+\.[0-9]+([-+].+)?$`)
 	f.Fuzz(func(t *testing.T, version string) {
 		_, err := engine.Decide(&verdictv1.DecideSidecarRequest{
-			KubeVersion: version, Platform: "AWS", Image: "i", ServiceAccount: &verdictv1.ServiceAccount{Namespace: "n", Name: "n"},
+			KubeVersion: version, Platform: "AWS", Image: "i",
+			ServiceAccount: &verdictv1.ServiceAccount{Namespace: "n", Name: "n"},
 		})
-		require.True(t, err != nil || hasMajorAndMinor.MatchString(strings.TrimSpace(version)), "sidecar took it for a version")
+		require.True(t, err != nil || hasMajorAndMinor.MatchString(strings.TrimSpace(version)),
+			"sidecar took it for a version")
 
 		_, err = engine.Decide(&verdictv1.DecideShootRequest{
 			Worker: &verdictv1.Worker{PoolHashes: &verdictv1.PoolHashes{}},
@@ -159,12 +169,14 @@ func FuzzVersions(f *testing.F) {
 		})
 		require.True(t, err != nil || hasMajorAndMinor.MatchString(version), "shoot took it for a version")
 
+		desired := &verdictv1.Release{Version: "5.1.0"}
 		response, err := engine.Decide(&verdictv1.DecideReleaseRequest{
 			NodeClass:    &verdictv1.NodeClass{Name: "n", PinnedVersion: version},
-			ControlPlane: &verdictv1.ControlPlane{VersionStatus: &verdictv1.VersionStatus{Desired: &verdictv1.Release{Version: "5.1.0"}}},
+			ControlPlane: &verdictv1.ControlPlane{VersionStatus: &verdictv1.VersionStatus{Desired: desired}},
 			Graph:        &verdictv1.GraphLookup{Outcome: verdictv1.GraphOutcome_GRAPH_OUTCOME_FOUND, Payload: "i"},
 		})
 		require.NoError(t, err)
-		require.True(t, response.(*verdictv1.DecideReleaseResponse).GetRelease() == nil || strict.MatchString(version), "release accepted the pin")
+		release := response.(*verdictv1.DecideReleaseResponse).GetRelease()
+		require.True(t, release == nil || strict.MatchString(version), "release accepted the pin")
 	})
 }

@@ -37,7 +37,12 @@ type schema struct {
 func of(kinds ...setting.Kind) *schema { return &schema{Type: kinds} }
 
 func closed(properties map[string]*schema, required ...string) *schema {
-	s := &schema{Type: []setting.Kind{setting.KindMap}, Properties: properties, Required: required, Additional: json.RawMessage("false")}
+	s := &schema{
+		Type:       []setting.Kind{setting.KindMap},
+		Properties: properties,
+		Required:   required,
+		Additional: json.RawMessage("false"),
+	}
 	if len(required) == 0 {
 		s.Type = append(s.Type, "null")
 	}
@@ -63,13 +68,16 @@ func groupSchema(g group) *schema {
 		s := &schema{Type: []setting.Kind{spec.Kind}, Enum: spec.Choices, Pattern: spec.Pattern}
 		switch spec.Kind {
 		case setting.KindList:
-			s.Enum, s.Items = nil, &schema{Enum: spec.Choices}
+			s.Enum = nil
+			s.Items = &schema{Enum: spec.Choices}
 		case setting.KindMap:
 			s = stringMap()
 		case setting.KindInteger:
-			s.Minimum, s.Maximum = &spec.Min, spec.Max
+			s.Minimum = &spec.Min
+			s.Maximum = spec.Max
 		}
-		s.Description, properties[key] = spec.Doc, s
+		s.Description = spec.Doc
+		properties[key] = s
 	}
 	return closed(properties)
 }
@@ -79,18 +87,27 @@ func fileSchema() *schema {
 	selector := closed(map[string]*schema{
 		"matchLabels": stringMap(),
 		"matchExpressions": listOf(closed(map[string]*schema{
-			"key": of(setting.KindString), "operator": {Enum: selectorOperators}, "values": listOf(of(setting.KindString)),
+			"key":      of(setting.KindString),
+			"operator": {Enum: selectorOperators},
+			"values":   listOf(of(setting.KindString)),
 		}, "key", "operator")),
 	})
-	selector.Type, selector.MinKeys = selector.Type[:1], 1
+	selector.Type = []setting.Kind{setting.KindMap}
+	selector.MinKeys = 1
 	override := closed(map[string]*schema{"name": of(setting.KindString), "selector": selector}, "name", "selector")
 	file := closed(map[string]*schema{
 		"apiVersion": {Enum: []string{apiVersion}},
 		"kind":       {Enum: []string{kind}},
-		"serial":     {Description: "Raise it with each change.", Type: []setting.Kind{setting.KindInteger}, Minimum: new(0)},
-		"overrides":  listOf(override),
+		"serial": {
+			Description: "Raise it with each change.",
+			Type:        []setting.Kind{setting.KindInteger},
+			Minimum:     new(0),
+		},
+		"overrides": listOf(override),
 	}, "apiVersion", "kind")
-	file.Dialect, file.Description, file.Definitions = "http://json-schema.org/draft-07/schema#", "A verdict policy file.", map[string]*schema{}
+	file.Dialect = "http://json-schema.org/draft-07/schema#"
+	file.Description = "A verdict policy file."
+	file.Definitions = map[string]*schema{}
 	for _, r := range rules {
 		name := r.Method().Decision
 		file.Definitions[name] = groupSchema(group{specs: r.Specs()})

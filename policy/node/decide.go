@@ -3,6 +3,8 @@ package node
 import (
 	"time"
 
+	"k8s.io/apimachinery/pkg/labels"
+
 	verdictv1 "github.com/operator-verdict/verdict/gen/verdict/v1"
 	"github.com/operator-verdict/verdict/policy/internal/rule"
 	"github.com/operator-verdict/verdict/policy/internal/setting"
@@ -23,7 +25,7 @@ const (
 
 const (
 	karpenterLabel = "karpenter.sh/nodepool"
-	// A client hears of the link through its watch. This is for one that has none.
+	// retryAfter is for a client without a watch on Machines. One with a watch sees the link at once.
 	retryAfter = 30 * time.Second
 )
 
@@ -35,18 +37,20 @@ func (p Policy) Decide(request *verdictv1.DecideNodeLabelsRequest) (*verdictv1.D
 	}
 	p = p.forPlatform(request.GetPlatform())
 	namespace := request.GetControlPlaneNamespace()
-	response := &verdictv1.DecideNodeLabelsResponse{Nodes: make([]*verdictv1.LabelDecision, len(request.GetNodes()))}
+	response := &verdictv1.DecideNodeLabelsResponse{}
 	for i, node := range request.GetNodes() {
 		t := rule.NewTrace(request.GetExplain())
-		response.Nodes[i] = p.decideNode(node, f.nodes[i], t)
-		t.Finish(response.Nodes[i].GetDecision(), &verdictv1.Subject{Kind: "Node", Name: node.GetName(), Cluster: namespace})
+		answer := p.decideNode(node, f.nodes[i], t)
+		t.Finish(answer.GetDecision(), &verdictv1.Subject{Kind: "Node", Name: node.GetName(), Cluster: namespace})
+		response.Nodes = append(response.Nodes, answer)
 	}
 	if p.through == throughMachine {
 		wanted := p.machineLabels()
 		for i, machine := range request.GetMachines() {
 			t := rule.NewTrace(request.GetExplain())
 			answer := p.label(machine.GetLabels(), wanted, f.machines[i], t)
-			t.Finish(answer.GetDecision(), &verdictv1.Subject{Kind: "Machine", Namespace: namespace, Name: machine.GetName()})
+			subject := &verdictv1.Subject{Kind: "Machine", Namespace: namespace, Name: machine.GetName()}
+			t.Finish(answer.GetDecision(), subject)
 			response.Machines = append(response.Machines, answer)
 		}
 	}
@@ -57,16 +61,17 @@ func (p Policy) decideNode(node *verdictv1.Node, pool pool, t *rule.Trace) *verd
 	if len(p.labels) == 0 || t.Check("a Machine names the node", pool.machine != "", "machine", pool.machine) {
 		answer := p.label(node.GetLabels(), p.labels, pool, t)
 		if len(answer.GetSetLabels()) > 0 && p.leavesToHyperShift(node, t) {
-			return only(rule.None(reasonThroughMachine, "HyperShift copies the label from Machine %s", pool.machine))
+			return none(reasonThroughMachine, "HyperShift copies the label from Machine %s", pool.machine)
 		}
 		return answer
 	}
 	nodePool, karpenter := node.GetLabels()[karpenterLabel]
 	if t.Check("Karpenter made the node", karpenter, karpenterLabel, nodePool) {
-		return only(rule.None(reasonKarpenterNode, "Karpenter's pool %s has no Machines", nodePool))
+		return none(reasonKarpenterNode, "Karpenter's pool %s has no Machines", nodePool)
 	}
 	// Cluster API links the Machine a few seconds after the Node registers.
-	return only(rule.Wait(retryAfter, reasonMachineNotLinked, "no Machine names node %s yet", node.GetName()))
+	d := rule.Wait(retryAfter, reasonMachineNotLinked, "no Machine names node %s yet", node.GetName())
+	return &verdictv1.LabelDecision{Decision: d}
 }
 
 // leavesToHyperShift says whether the node will get its Machine's labels, which HyperShift copies only once.
@@ -76,29 +81,30 @@ func (p Policy) leavesToHyperShift(node *verdictv1.Node, t *rule.Trace) bool {
 }
 
 // label decides for a Node or a Machine whose pool is known.
-func (p Policy) label(labels map[string]string, wanted []setting.Pair, pool pool, t *rule.Trace) *verdictv1.LabelDecision {
+func (p Policy) label(has labels.Set, wanted []setting.Pair, pool pool, t *rule.Trace) *verdictv1.LabelDecision {
 	if !t.Check("the platform has a label to give", len(wanted) > 0) {
-		return only(rule.None(reasonOtherPlatform, "the pull secret syncer does not run on this platform"))
+		return none(reasonOtherPlatform, "the pull secret syncer does not run on this platform")
 	}
 	hasSet := t.Check("a MachineSet selects the Machine", pool.set != "", "machine set", pool.set)
-	inPlace := hasSet && t.Check("a MachineSet upgrades in place", pool.inPlaceSet != "", "in-place set", pool.inPlaceSet)
-	present, missing := compare(labels, wanted, t)
+	inPlace := hasSet &&
+		t.Check("a MachineSet upgrades in place", pool.inPlaceSet != "", "in-place set", pool.inPlaceSet)
+	present, missing := compare(has, wanted, t)
 
 	switch {
 	case !hasSet && len(present) > 0:
 		// Never removed: the set may only be missing from the caller's cache.
-		return only(rule.None(reasonStaleLabel, "no MachineSet selects Machine %s, yet the label is there", pool.machine))
+		return none(reasonStaleLabel, "no MachineSet selects Machine %s, yet the label is there", pool.machine)
 	case !hasSet:
-		return only(rule.None(reasonNoMachineSet, "no MachineSet selects Machine %s", pool.machine))
+		return none(reasonNoMachineSet, "no MachineSet selects Machine %s", pool.machine)
 	case inPlace && len(present) > 0 && p.removeStale:
 		d := rule.Apply(reasonStaleLabelRemoved, "MachineSet %s upgrades in place, so the label goes", pool.inPlaceSet)
 		return &verdictv1.LabelDecision{Decision: d, RemoveLabels: present}
 	case inPlace && len(present) > 0:
-		return only(rule.None(reasonStaleLabel, "MachineSet %s upgrades in place, yet the label is there", pool.inPlaceSet))
+		return none(reasonStaleLabel, "MachineSet %s upgrades in place, yet the label is there", pool.inPlaceSet)
 	case inPlace:
-		return only(rule.None(reasonInPlacePool, "MachineSet %s upgrades in place", pool.inPlaceSet))
+		return none(reasonInPlacePool, "MachineSet %s upgrades in place", pool.inPlaceSet)
 	case len(missing) == 0:
-		return only(rule.None(reasonAlreadyLabelled, "MachineSet %s replaces its nodes, and the label is there", pool.set))
+		return none(reasonAlreadyLabelled, "MachineSet %s replaces its nodes, and the label is there", pool.set)
 	default:
 		d := rule.Apply(reasonReplacePool, "MachineSet %s replaces its nodes", pool.set)
 		return &verdictv1.LabelDecision{Decision: d, SetLabels: missing}
@@ -106,10 +112,11 @@ func (p Policy) label(labels map[string]string, wanted []setting.Pair, pool pool
 }
 
 // compare splits the wanted labels into the keys that have their value and the rest.
-func compare(labels map[string]string, wanted []setting.Pair, t *rule.Trace) (present []string, missing []*verdictv1.KeyValue) {
+func compare(has labels.Set, wanted []setting.Pair, t *rule.Trace) (present []string, missing []*verdictv1.KeyValue) {
 	for _, label := range wanted {
-		value, ok := labels[label.Key]
-		if t.Check("the label is there", ok && value == label.Value, "label", label.Key, "value", value, "wanted", label.Value) {
+		value, ok := has[label.Key]
+		matches := ok && value == label.Value
+		if t.Check("the label is there", matches, "label", label.Key, "value", value, "wanted", label.Value) {
 			present = append(present, label.Key)
 		} else {
 			missing = append(missing, &verdictv1.KeyValue{Key: label.Key, Value: label.Value})
@@ -118,6 +125,6 @@ func compare(labels map[string]string, wanted []setting.Pair, t *rule.Trace) (pr
 	return present, missing
 }
 
-func only(d *verdictv1.Decision) *verdictv1.LabelDecision {
-	return &verdictv1.LabelDecision{Decision: d}
+func none(reason rule.Reason, format string, args ...any) *verdictv1.LabelDecision {
+	return &verdictv1.LabelDecision{Decision: rule.None(reason, format, args...)}
 }

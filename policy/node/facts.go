@@ -9,7 +9,7 @@ import (
 )
 
 // pool is what the rule needs to know about where a Node or Machine belongs. Where
-// several names qualify it holds the lowest, so that the order of a list is no fact.
+// several names qualify it holds the lowest, so that the order of a list changes no answer.
 type pool struct {
 	machine    string // empty if no Machine names the node
 	set        string // empty if no MachineSet selects it
@@ -17,7 +17,9 @@ type pool struct {
 }
 
 func (p *pool) join(other pool) {
-	p.machine, p.set, p.inPlaceSet = lowest(p.machine, other.machine), lowest(p.set, other.set), lowest(p.inPlaceSet, other.inPlaceSet)
+	p.machine = lowest(p.machine, other.machine)
+	p.set = lowest(p.set, other.set)
+	p.inPlaceSet = lowest(p.inPlaceSet, other.inPlaceSet)
 }
 
 func lowest(a, b string) string {
@@ -38,25 +40,29 @@ func readFacts(request *verdictv1.DecideNodeLabelsRequest) (facts, error) {
 	requireNames(&v, "nodes", request.GetNodes())
 	requireNames(&v, "machines", request.GetMachines())
 	requireNames(&v, "machine_sets", request.GetMachineSets())
-	sets := newSetIndex(request.GetMachineSets(), &v)
+	sets := newSetIndex(readSets(request.GetMachineSets(), &v))
 	if err := v.Err(); err != nil {
 		return facts{}, err
 	}
 
-	f := facts{nodes: make([]pool, len(request.GetNodes())), machines: make([]pool, len(request.GetMachines()))}
-	byNode := make(map[string]pool, len(request.GetMachines()))
-	for i, machine := range request.GetMachines() {
-		f.machines[i] = sets.poolOf(machine)
-		if sets.comparisons > maxComparisons {
-			v.Addf("machine_sets", "matching them takes more than the limit of %d comparisons; send fewer Machines in a call", maxComparisons)
+	var f facts
+	spent := 0
+	byNode := map[string]pool{}
+	for _, machine := range request.GetMachines() {
+		found, comparisons := sets.poolOf(machine)
+		spent += comparisons
+		if spent > maxComparisons {
+			v.Addf("machine_sets",
+				"matching them takes more than the limit of %d comparisons; send fewer Machines in a call",
+				maxComparisons)
 			return facts{}, v.Err()
 		}
-		joined := byNode[machine.GetNodeName()]
-		joined.join(f.machines[i])
-		byNode[machine.GetNodeName()] = joined
+		f.machines = append(f.machines, found)
+		found.join(byNode[machine.GetNodeName()])
+		byNode[machine.GetNodeName()] = found
 	}
-	for i, node := range request.GetNodes() {
-		f.nodes[i] = byNode[node.GetName()]
+	for _, node := range request.GetNodes() {
+		f.nodes = append(f.nodes, byNode[node.GetName()])
 	}
 	return f, nil
 }

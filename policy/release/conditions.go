@@ -18,7 +18,8 @@ func condition(kind string, status bool, reason, message string) *verdictv1.Cond
 }
 
 func unpinnedConditions() []*verdictv1.Condition {
-	const reason, message = "VersionNotSpecified", "the class has no spec.version and follows the control plane"
+	const reason = "VersionNotSpecified"
+	const message = "the class has no spec.version and follows the control plane"
 	return []*verdictv1.Condition{
 		condition(conditionResolved, true, reason, message),
 		condition(conditionSkew, true, reason, message),
@@ -26,11 +27,14 @@ func unpinnedConditions() []*verdictv1.Condition {
 }
 
 func pinnedConditions(pin, controlPlane string, supportedSkew bool) []*verdictv1.Condition {
-	skew := condition(conditionSkew, true, "AsExpected", "version "+pin+" is within the supported skew of the control plane")
+	skew := condition(conditionSkew, true, "AsExpected",
+		"version "+pin+" is within the supported skew of the control plane")
 	if !supportedSkew {
-		skew = condition(conditionSkew, false, "UnsupportedSkew", "version "+pin+" is above, or too far behind, the control plane at "+controlPlane)
+		skew = condition(conditionSkew, false, "UnsupportedSkew",
+			"version "+pin+" is above, or too far behind, the control plane at "+controlPlane)
 	}
-	return []*verdictv1.Condition{condition(conditionResolved, true, "VersionResolved", "version "+pin+" has a release image"), skew}
+	resolved := condition(conditionResolved, true, "VersionResolved", "version "+pin+" has a release image")
+	return []*verdictv1.Condition{resolved, skew}
 }
 
 func unresolvedConditions(d *verdictv1.Decision) []*verdictv1.Condition {

@@ -25,8 +25,8 @@ func (p Policy) Decide(request *verdictv1.DecideReleaseRequest) (*verdictv1.Deci
 		return nil, err
 	}
 	t := rule.NewTrace(request.GetExplain())
-	class, controlPlane := request.GetNodeClass(), request.GetControlPlane()
-	response := &verdictv1.DecideReleaseResponse{}
+	class := request.GetNodeClass()
+	controlPlane := request.GetControlPlane()
 
 	var o outcome
 	pinned := t.Check("the class is pinned", class.GetPinnedVersion() != "", "pin", class.GetPinnedVersion())
@@ -36,9 +36,7 @@ func (p Policy) Decide(request *verdictv1.DecideReleaseRequest) (*verdictv1.Deci
 		o = p.unpinned(class.GetCurrent(), controlPlane, t)
 	}
 
-	response.Decision = o.decision
-	response.Conditions = o.conditions
-	response.Release = o.release
+	response := &verdictv1.DecideReleaseResponse{Decision: o.decision, Conditions: o.conditions, Release: o.release}
 	if current := class.GetCurrent(); o.release == nil && !same(current, nil) {
 		response.Release = &verdictv1.Release{Version: current.GetVersion(), Image: current.GetImage()}
 	}
@@ -57,7 +55,8 @@ func (p Policy) Decide(request *verdictv1.DecideReleaseRequest) (*verdictv1.Deci
 // settle makes the decision for a chosen release: APPLY if it is new to the class.
 func settle(current, chosen *verdictv1.Release, reason rule.Reason, why string, t *rule.Trace) *verdictv1.Decision {
 	if t.Check("the class already has the release", same(current, chosen),
-		"current version", current.GetVersion(), "current image", current.GetImage(), "version", chosen.GetVersion(), "image", chosen.GetImage()) {
+		"current version", current.GetVersion(), "current image", current.GetImage(),
+		"version", chosen.GetVersion(), "image", chosen.GetImage()) {
 		return rule.None(reason, "the class stays at %s, %s", describe(chosen), why)
 	}
 	return rule.Apply(reason, "the class moves to %s, %s", describe(chosen), why)

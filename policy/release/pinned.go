@@ -29,35 +29,27 @@ const (
 	firstOnOVN = minor(11)
 )
 
-// named is a version as it was written, and what it parsed to.
-type named struct {
-	version
-	text  string
-	valid bool
-}
-
-func read(text string) named {
-	v, valid := parseVersion(text)
-	return named{v, text, valid}
-}
-
 // pinned checks a class's spec.version and finds its image. History plays no part.
 func (p Policy) pinned(request *verdictv1.DecideReleaseRequest, t *rule.Trace) outcome {
-	class, controlPlane := request.GetNodeClass(), request.GetControlPlane()
-	current := class.GetCurrent()
-	pin, plane := read(class.GetPinnedVersion()), read(controlPlane.GetVersionStatus().GetDesired().GetVersion())
+	controlPlane := request.GetControlPlane()
+	current := request.GetNodeClass().GetCurrent()
+	pin := parseVersion(request.GetNodeClass().GetPinnedVersion())
+	plane := parseVersion(controlPlane.GetVersionStatus().GetDesired().GetVersion())
 	if !t.Check("the control plane reports its version", plane.text != "", "control plane", plane.text) {
-		return outcome{decision: rule.Wait(retryAfter, reasonNoControlPlane, "pin %s cannot be checked until the control plane reports its version", pin.text)}
+		return outcome{decision: rule.Wait(retryAfter, reasonNoControlPlane,
+			"pin %s cannot be checked until the control plane reports its version", pin.text)}
 	}
-	if rejection := p.checkPin(pin, plane, read(current.GetVersion()), controlPlane, t); rejection != nil {
+	if rejection := p.checkPin(pin, plane, parseVersion(current.GetVersion()), controlPlane, t); rejection != nil {
 		return outcome{decision: rejection, conditions: unresolvedConditions(rejection)}
 	}
 
 	accept := func(image string, reason rule.Reason, why string) outcome {
-		supported := t.Check("the skew is supported", !pin.above(plane.version) && plane.minor()-pin.minor() <= minor(p.skew), //nolint:gosec // Never negative.
+		maxSkew := minor(p.skew) //nolint:gosec // Never negative.
+		supported := t.Check("the skew is supported", !pin.above(plane) && plane.minor()-pin.minor() <= maxSkew,
 			"pin", pin.text, "control plane", plane.text, "most minors behind", strconv.Itoa(int(p.skew)))
 		chosen := &verdictv1.Release{Version: pin.text, Image: image}
-		return outcome{settle(current, chosen, reason, why, t), chosen, pinnedConditions(pin.text, plane.text, supported)}
+		conditions := pinnedConditions(pin.text, plane.text, supported)
+		return outcome{settle(current, chosen, reason, why, t), chosen, conditions}
 	}
 
 	graph := request.GetGraph()
@@ -103,37 +95,52 @@ func graphName(graph *verdictv1.GraphLookup) string {
 	if graph.GetChannel() == "" {
 		return "the release graph"
 	}
-	return fmt.Sprintf("the release graph for channel %s and architecture %s", graph.GetChannel(), graph.GetArchitecture())
+	return fmt.Sprintf("the release graph for channel %s and architecture %s",
+		graph.GetChannel(), graph.GetArchitecture())
 }
 
 // checkPin returns the rejection for the first check that fails, or nil.
-func (p Policy) checkPin(pin, plane, earlier named, controlPlane *verdictv1.ControlPlane, t *rule.Trace) *verdictv1.Decision {
-	network, platform := controlPlane.GetNetworkType(), controlPlane.GetPlatform()
+func (p Policy) checkPin(
+	pin, plane, earlier version, controlPlane *verdictv1.ControlPlane, t *rule.Trace,
+) *verdictv1.Decision {
+	network := controlPlane.GetNetworkType()
+	platform := controlPlane.GetPlatform()
 	skip := controlPlane.GetSkipReleaseValidation()
 
 	switch {
-	case !t.Check("the pin is a 4.x or 5.x version", pin.valid && pin.knownMajor(), "pin", pin.text):
+	case !t.Check("the pin is a 4.x or 5.x version", pin.knownMajor(), "pin", pin.text):
 		return rule.Reject(reasonInvalidVersion, "pin %q is not a 4.x or 5.x version; write it like 4.21.5", pin.text)
-	case !t.Check("the control plane has a 4.x or 5.x version", plane.valid && plane.knownMajor(), "control plane", plane.text):
+	case !t.Check("the control plane has a 4.x or 5.x version", plane.knownMajor(), "control plane", plane.text):
 		return rule.Reject(reasonInvalidVersion, "the control plane's %q is not a 4.x or 5.x version", plane.text)
-	case t.Check("the pin is below 4.8.0", oldestPin.above(pin.version), "pin", pin.text):
+	case t.Check("the pin is below 4.8.0", oldestPin.above(pin), "pin", pin.text):
 		return rule.Reject(reasonTooOld, "pin %s is below 4.8.0", pin.text)
 
-	case earlier.valid && !t.Check("the class runs a 4.x or 5.x version", earlier.knownMajor(), "earlier", earlier.text):
+	case earlier.valid && !t.Check("the class runs a 4.x or 5.x version", earlier.knownMajor(),
+		"earlier", earlier.text):
 		return rule.Reject(reasonInvalidVersion, "the class's current %s is not a 4.x or 5.x version", earlier.text)
-	case earlier.valid && t.Check("the pin is a minor downgrade", pin.minor() < earlier.minor(), "pin", pin.text, "earlier", earlier.text):
-		return rule.Reject(reasonDowngrade, "pin %s is a lower minor version than the class's %s", pin.text, earlier.text)
-	case earlier.valid && t.Check("the pin is a minor upgrade on OpenShiftSDN", network == networkSDN && pin.minor() > earlier.minor(), "network", network):
-		return rule.Reject(reasonNetworkUnsupported, "OpenShiftSDN allows no minor upgrade from %s to %s", earlier.text, pin.text)
+	case earlier.valid && t.Check("the pin is a minor downgrade", pin.minor() < earlier.minor(),
+		"pin", pin.text, "earlier", earlier.text):
+		return rule.Reject(reasonDowngrade,
+			"pin %s is a lower minor version than the class's %s", pin.text, earlier.text)
+	case earlier.valid && t.Check("the pin is a minor upgrade on OpenShiftSDN",
+		network == networkSDN && pin.minor() > earlier.minor(), "network", network):
+		return rule.Reject(reasonNetworkUnsupported,
+			"OpenShiftSDN allows no minor upgrade from %s to %s", earlier.text, pin.text)
 
-	case !earlier.valid && t.Check("the pin is too new for OpenShiftSDN", network == networkSDN && platform != "PowerVS" && pin.minor() > lastOnSDN,
+	case !earlier.valid && t.Check("the pin is too new for OpenShiftSDN",
+		network == networkSDN && platform != "PowerVS" && pin.minor() > lastOnSDN,
 		"network", network, "platform", platform):
-		return rule.Reject(reasonNetworkUnsupported, "OpenShiftSDN allows no new class above %s, and the pin is %s", lastOnSDN, pin.text)
-	case !earlier.valid && t.Check("the pin is too old for OVNKubernetes", network == networkOVN && pin.minor() < firstOnOVN, "network", network):
-		return rule.Reject(reasonNetworkUnsupported, "OVNKubernetes needs %s or later, and the pin is %s", firstOnOVN, pin.text)
+		return rule.Reject(reasonNetworkUnsupported,
+			"OpenShiftSDN allows no new class above %s, and the pin is %s", lastOnSDN, pin.text)
+	case !earlier.valid && t.Check("the pin is too old for OVNKubernetes",
+		network == networkOVN && pin.minor() < firstOnOVN, "network", network):
+		return rule.Reject(reasonNetworkUnsupported,
+			"OVNKubernetes needs %s or later, and the pin is %s", firstOnOVN, pin.text)
 
-	case t.Check("the pin's minor is above the control plane's", pin.minor() > plane.minor(), "pin", pin.text, "control plane", plane.text):
-		return rule.Reject(reasonAboveControlPlane, "pin %s is a higher minor version than the control plane's %s", pin.text, plane.text)
+	case t.Check("the pin's minor is above the control plane's", pin.minor() > plane.minor(),
+		"pin", pin.text, "control plane", plane.text):
+		return rule.Reject(reasonAboveControlPlane,
+			"pin %s is a higher minor version than the control plane's %s", pin.text, plane.text)
 	case t.Check("the pin is above the newest supported minor", pin.minor() > p.newest, "newest", p.newest.String()):
 		return rule.Reject(reasonTooNew, "pin %s is above %s, the newest supported version", pin.text, p.newest)
 	case t.Check("the pin is below the oldest supported minor", pin.minor() < p.oldest && !skip,

@@ -1,6 +1,3 @@
-// Package release decides which OpenShift release a Karpenter node class carries.
-// A change replaces every node of the class, so it follows what the control plane
-// has finished, never what it has been asked for.
 package release
 
 import (
@@ -45,7 +42,7 @@ var settings = setting.Table[Policy]{
 	setting.New("maxSkew", setting.Integer(0, 100), 3,
 		func(p *Policy) *int32 { return &p.skew },
 		"How many minors a pin may be behind the control plane before its skew condition turns False."),
-	setting.New("holdLimit", setting.Text(`^([0-9]{1,6}[hms]){1,3}$`, "90m", time.ParseDuration, formatDuration), 90*time.Minute,
+	setting.New("holdLimit", durationType, 90*time.Minute,
 		func(p *Policy) *time.Duration { return &p.holdLimit },
 		"How long into an upgrade node configuration is held. The token in user data can expire after two hours."),
 	setting.New("history", setting.Choice(historyVersionStatus, historyControlPlane), historyVersionStatus,
@@ -54,9 +51,10 @@ var settings = setting.Table[Policy]{
 }
 
 var minorType = setting.Text(`^[45]\.(0|[1-9][0-9]{0,3})$`, "4.14", func(text string) (minor, error) {
-	v, _ := parseVersion(text + ".0")
-	return v.minor(), nil
+	return parseVersion(text + ".0").minor(), nil
 }, minor.String)
+
+var durationType = setting.Text(`^([0-9]{1,6}[hms]){1,3}$`, "90m", time.ParseDuration, formatDuration)
 
 // formatDuration writes whole minutes as "90m" rather than "1h30m0s".
 func formatDuration(d time.Duration) string {
@@ -68,7 +66,8 @@ func formatDuration(d time.Duration) string {
 
 func (p Policy) validate() error {
 	if p.oldest > p.newest {
-		return fmt.Errorf("oldestVersion %s is above newestVersion %s, which would reject every pin; 4.23 counts as 5.0", p.oldest, p.newest)
+		return fmt.Errorf("oldestVersion %s is above newestVersion %s, which would reject every pin; "+
+			"4.23 counts as 5.0", p.oldest, p.newest)
 	}
 	return nil
 }

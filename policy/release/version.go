@@ -1,13 +1,13 @@
 package release
 
 import (
+	"fmt"
 	"math"
-	"strconv"
 
 	"github.com/blang/semver/v4"
 )
 
-// minor places a minor version on one line: 5.y counts as 4.(23+y).
+// minor numbers the minor versions of 4 and 5 in one sequence: 5.y counts as 4.(23+y).
 type minor uint64
 
 const firstOfFive = 23
@@ -21,28 +21,34 @@ func minorOf(major, y uint64) minor {
 
 func (m minor) String() string {
 	if m >= firstOfFive {
-		return "5." + strconv.FormatUint(uint64(m-firstOfFive), 10)
+		return fmt.Sprintf("5.%d", m-firstOfFive)
 	}
-	return "4." + strconv.FormatUint(uint64(m), 10)
+	return fmt.Sprintf("4.%d", m)
 }
 
 // version is strict semver: three numbers and no "v".
-type version struct{ semver.Version }
-
-// oldestPin is the first release that HyperShift could run at all.
-var oldestPin = version{semver.Version{Major: 4, Minor: 8}}
-
-func parseVersion(text string) (version, bool) {
-	parsed, err := semver.Parse(text)
-	return version{parsed}, err == nil
+type version struct {
+	semver.Version
+	// text is how it was written, and valid says whether that parsed.
+	text  string
+	valid bool
 }
 
-func (v version) knownMajor() bool { return v.Major == 4 || v.Major == 5 }
+// oldestPin is the first release that HyperShift could run at all.
+var oldestPin = parseVersion("4.8.0")
+
+func parseVersion(text string) version {
+	parsed, err := semver.Parse(text)
+	return version{Version: parsed, text: text, valid: err == nil}
+}
+
+func (v version) knownMajor() bool { return v.valid && (v.Major == 4 || v.Major == 5) }
 
 func (v version) minor() minor { return minorOf(v.Major, v.Minor) }
 
-// above is full semver order, with 5.y counted as above.
-func (v version) above(other version) bool {
-	v.Major, v.Minor, other.Major, other.Minor = 4, uint64(v.minor()), 4, uint64(other.minor())
-	return v.GT(other.Version)
+// above is full semver order, with 5.y counted as 4.(23+y).
+func (v version) above(other version) bool { return v.asFour().GT(other.asFour()) }
+
+func (v version) asFour() semver.Version {
+	return semver.Version{Major: 4, Minor: uint64(v.minor()), Patch: v.Patch, Pre: v.Pre}
 }

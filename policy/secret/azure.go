@@ -36,11 +36,12 @@ func (az azure) flavour() string {
 	return "self-managed Azure"
 }
 
-// credentials returns the hypershift-operator's keys. Those of its own that do not
-// apply are removed, as a stale client id would be used.
-func credentials(cluster *verdictv1.HostedCluster, az azure, known knownSecret) (set []*verdictv1.KeyValue, remove []string) {
-	const clientIDKey, tokenFileKey = "azure_client_id", "azure_federated_token_file"
-	set = []*verdictv1.KeyValue{
+// credentials returns the keys that the hypershift-operator sets, and those that it removes.
+// It removes its own keys that do not apply, as a stale client id would be used.
+func credentials(cluster *verdictv1.HostedCluster, az azure, known knownSecret) ([]*verdictv1.KeyValue, []string) {
+	const clientIDKey = "azure_client_id"
+	const tokenFileKey = "azure_federated_token_file"
+	set := []*verdictv1.KeyValue{
 		{Key: "azure_region", Value: az.GetLocation()},
 		{Key: "azure_resource_prefix", Value: cluster.GetName() + "-" + cluster.GetInfraId()},
 		{Key: "azure_resourcegroup", Value: az.GetResourceGroup()},
@@ -58,19 +59,21 @@ func credentials(cluster *verdictv1.HostedCluster, az azure, known knownSecret) 
 	return append(set, &verdictv1.KeyValue{Key: clientIDKey, Value: clientID}), nil
 }
 
-// parseVnetID reads /subscriptions/S/resourceGroups/G/providers/P/virtualNetworks/N.
+// parseVnetID reads /subscriptions/S/resourceGroups/G/providers/P/virtualNetworks/N, with keywords in any case.
 func parseVnetID(id string) (group, name string, ok bool) {
-	var values [4]string
-	rest, ok := strings.CutPrefix(strings.TrimSuffix(id, "/"), "/")
-	more := ok
-	for i, keyword := range [4]string{"subscriptions", "resourceGroups", "providers", "virtualNetworks"} {
-		var word string
-		word, rest, _ = strings.Cut(rest, "/")
-		values[i], rest, more = strings.Cut(rest, "/")
-		// The lengths rule out letters that only fold to ASCII, such as the Kelvin sign.
-		ok = ok && len(word) == len(keyword) && strings.EqualFold(word, keyword) && values[i] != ""
+	parts := strings.Split(strings.TrimSuffix(id, "/"), "/")
+	keywords := []string{"subscriptions", "resourceGroups", "providers", "virtualNetworks"}
+	if len(parts) != 1+2*len(keywords) || parts[0] != "" {
+		return "", "", false
 	}
-	return values[1], values[3], ok && !more
+	for i, keyword := range keywords {
+		word := parts[1+2*i]
+		// The lengths rule out letters that only fold to ASCII, such as the Kelvin sign.
+		if len(word) != len(keyword) || !strings.EqualFold(word, keyword) || parts[2+2*i] == "" {
+			return "", "", false
+		}
+	}
+	return parts[4], parts[8], true
 }
 
 // isPlainName says whether a name stays inside the directory that it is joined to.

@@ -16,13 +16,17 @@ import (
 // FuzzVnetID holds the reader to the id's grammar, written a second way.
 func FuzzVnetID(f *testing.F) {
 	const good = "/subscriptions/s/resourceGroups/g/providers/p/virtualNetworks/n"
-	for _, seed := range []string{good, good + "/", good + "//", good + "/subnets/a", good[1:], "", "/", "/subscriptions//resourceGroups/g/providers/p/virtualNetworks/n"} {
+	for _, seed := range []string{
+		good, good + "/", good + "//", good + "/subnets/a", good[1:], "", "/",
+		"/subscriptions//resourceGroups/g/providers/p/virtualNetworks/n",
+	} {
 		f.Add(seed)
 	}
 	grammar := regexp.MustCompile(`^/([A-Za-z]+)/[^/]+/([A-Za-z]+)/([^/]+)/([A-Za-z]+)/[^/]+/([A-Za-z]+)/([^/]+)/?$`)
 	f.Fuzz(func(t *testing.T, id string) {
 		m := grammar.FindStringSubmatch(id)
-		valid := m != nil && strings.EqualFold(strings.Join([]string{m[1], m[2], m[4], m[5]}, " "), "subscriptions resourceGroups providers virtualNetworks")
+		valid := m != nil && strings.EqualFold(strings.Join([]string{m[1], m[2], m[4], m[5]}, " "),
+			"subscriptions resourceGroups providers virtualNetworks")
 		group, name, ok := parseVnetID(id)
 		require.Equal(t, valid, ok)
 		if ok {
@@ -43,7 +47,10 @@ func TestCloudConfOnAROHCPNamesTheCertificateAndNoWorkloadIdentity(t *testing.T)
 	require.NoError(t, v.Err())
 	assert.True(t, json.Valid([]byte(text)))
 	for _, line := range []string{
-		`"aadMSIDataPlaneIdentityPath": "/mnt/certs/file-cert"`, `"aadClientId": ""`, `"aadFederatedTokenFile": ""`, `"useFederatedWorkloadIdentityExtension": false`,
+		`"aadMSIDataPlaneIdentityPath": "/mnt/certs/file-cert"`,
+		`"aadClientId": ""`,
+		`"aadFederatedTokenFile": ""`,
+		`"useFederatedWorkloadIdentityExtension": false`,
 	} {
 		assert.Contains(t, text, line)
 	}

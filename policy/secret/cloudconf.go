@@ -3,74 +3,71 @@ package secret
 import (
 	"cmp"
 	"encoding/json"
-	"fmt"
 
 	"github.com/operator-verdict/verdict/internal/fault"
 )
 
 const cloudConfKey = "cloud.conf"
 
-// cloudConfFormat has every key that the control-plane-operator writes, in its order.
+// cloudConfFile has every key that the control-plane-operator writes, in its order.
 // The bytes must equal its own, or adopting verdict would restart the CSI drivers.
-const cloudConfFormat = `{
-  "cloud": "%s",
-  "tenantId": "%s",
-  "useManagedIdentityExtension": false,
-  "useFederatedWorkloadIdentityExtension": %t,
-  "subscriptionId": "%s",
-  "aadClientId": "%s",
-  "aadClientSecret": "",
-  "aadClientCertPath": "",
-  "aadFederatedTokenFile": "%s",
-  "aadMSIDataPlaneIdentityPath": "%s",
-  "resourceGroup": "%s",
-  "location": "%s",
-  "vnetName": "%s",
-  "vnetResourceGroup": "%s",
-  "subnetName": "",
-  "securityGroupName": "",
-  "securityGroupResourceGroup": "",
-  "routeTableName": "",
-  "cloudProviderBackoff": false,
-  "cloudProviderBackoffDuration": 0,
-  "useInstanceMetadata": false,
-  "loadBalancerSku": "",
-  "disableOutboundSNAT": false,
-  "loadBalancerName": "",
-  "clusterServiceLoadBalancerHealthProbeMode": ""
-}`
+type cloudConfFile struct {
+	Cloud                        string `json:"cloud"`
+	TenantID                     string `json:"tenantId"`
+	UseManagedIdentity           bool   `json:"useManagedIdentityExtension"`
+	UseWorkloadIdentity          bool   `json:"useFederatedWorkloadIdentityExtension"`
+	SubscriptionID               string `json:"subscriptionId"`
+	AADClientID                  string `json:"aadClientId"`
+	AADClientSecret              string `json:"aadClientSecret"`
+	AADClientCertPath            string `json:"aadClientCertPath"`
+	AADFederatedTokenFile        string `json:"aadFederatedTokenFile"`
+	AADMSIDataPlaneIdentityPath  string `json:"aadMSIDataPlaneIdentityPath"`
+	ResourceGroup                string `json:"resourceGroup"`
+	Location                     string `json:"location"`
+	VnetName                     string `json:"vnetName"`
+	VnetResourceGroup            string `json:"vnetResourceGroup"`
+	SubnetName                   string `json:"subnetName"`
+	SecurityGroupName            string `json:"securityGroupName"`
+	SecurityGroupResourceGroup   string `json:"securityGroupResourceGroup"`
+	RouteTableName               string `json:"routeTableName"`
+	CloudProviderBackoff         bool   `json:"cloudProviderBackoff"`
+	CloudProviderBackoffDuration int    `json:"cloudProviderBackoffDuration"`
+	UseInstanceMetadata          bool   `json:"useInstanceMetadata"`
+	LoadBalancerSKU              string `json:"loadBalancerSku"`
+	DisableOutboundSNAT          bool   `json:"disableOutboundSNAT"`
+	LoadBalancerName             string `json:"loadBalancerName"`
+	HealthProbeMode              string `json:"clusterServiceLoadBalancerHealthProbeMode"`
+}
 
 func cloudConf(az azure, known knownSecret, v *fault.Violations) string {
 	if az.Azure == nil {
-		return "" // Reported already.
+		return "" // readAzure has reported it.
 	}
 	vnetGroup, vnetName, ok := parseVnetID(az.GetVnetId())
 	if !ok {
-		v.Addf("cluster.azure.vnet_id", "%q is not /subscriptions/S/resourceGroups/G/providers/P/virtualNetworks/N", az.GetVnetId())
+		const form = "/subscriptions/S/resourceGroups/G/providers/P/virtualNetworks/N"
+		v.Addf("cluster.azure.vnet_id", "%q is not %s", az.GetVnetId(), form)
 	}
-	var clientID, federatedTokenFile, identityPath string
+	file := cloudConfFile{
+		Cloud:             cmp.Or(az.GetCloud(), "AzurePublicCloud"),
+		TenantID:          az.GetTenantId(),
+		SubscriptionID:    az.GetSubscriptionId(),
+		ResourceGroup:     cmp.Or(az.GetResourceGroup(), "default"),
+		Location:          az.GetLocation(),
+		VnetName:          vnetName,
+		VnetResourceGroup: vnetGroup,
+	}
 	if az.managed {
 		name := known.credentialsName(az.GetManagedIdentities())
 		if az.GetManagedIdentities() != nil && !isPlainName(name) {
 			v.Addf("cluster.azure.managed_identities."+known.credentialsField, "%q is not a plain file name", name)
 		}
-		identityPath = "/mnt/certs/" + name
+		file.AADMSIDataPlaneIdentityPath = "/mnt/certs/" + name
 	} else {
-		clientID, federatedTokenFile = known.clientID(az.GetWorkloadIdentities()), tokenFile
+		file.UseWorkloadIdentity = true
+		file.AADClientID = known.clientID(az.GetWorkloadIdentities())
+		file.AADFederatedTokenFile = tokenFile
 	}
-	return fmt.Sprintf(cloudConfFormat,
-		escaped(cmp.Or(az.GetCloud(), "AzurePublicCloud")), escaped(az.GetTenantId()), !az.managed, escaped(az.GetSubscriptionId()),
-		escaped(clientID), federatedTokenFile, escaped(identityPath),
-		escaped(cmp.Or(az.GetResourceGroup(), "default")), escaped(az.GetLocation()), escaped(vnetName), escaped(vnetGroup))
-}
-
-// escaped is text as encoding/json, which the operator uses, writes it between quotes.
-func escaped(text string) string {
-	for _, c := range []byte(text) {
-		if c < ' ' || c > '~' || c == '"' || c == '\\' || c == '<' || c == '>' || c == '&' {
-			quoted, _ := json.Marshal(text) // A string always encodes.
-			return string(quoted[1 : len(quoted)-1])
-		}
-	}
-	return text
+	text, _ := json.MarshalIndent(file, "", "  ") // Strings, booleans and numbers always encode.
+	return string(text)
 }

@@ -1,5 +1,3 @@
-// Package secret decides who writes an Azure credentials Secret, and which keys.
-// Each Secret has one owner, who sets its own keys and leaves the rest.
 package secret
 
 import (
@@ -31,7 +29,9 @@ func Default() Policy { return Policy{} }
 
 // Rule registers the decision with package policy. Programs have no use for it.
 func Rule() rule.Rule {
-	return rule.Definition[Policy, *verdictv1.DecideSecretRequest, *verdictv1.DecideSecretResponse]{Decide: Policy.Decide}
+	return rule.Definition[Policy, *verdictv1.DecideSecretRequest, *verdictv1.DecideSecretResponse]{
+		Decide: Policy.Decide,
+	}
 }
 
 // Decide says whether the caller writes a Secret, and what.
@@ -41,14 +41,16 @@ func (Policy) Decide(request *verdictv1.DecideSecretRequest) (*verdictv1.DecideS
 	t := rule.NewTrace(request.GetExplain())
 	secret := request.GetSecret()
 	known := findSecret(secret.GetName())
-	response := &verdictv1.DecideSecretResponse{Owner: known.owner, Decision: mayNotWrite(request, known, t)}
+	response := &verdictv1.DecideSecretResponse{Decision: checkWriter(request, known, t)}
 	if response.GetDecision() == nil {
-		write(request, known, response, &v, t)
+		response = ownersAnswer(request, known, &v, t)
 	}
+	response.Owner = known.owner
 	if err := v.Err(); err != nil {
 		return nil, err
 	}
-	t.Finish(response.GetDecision(), &verdictv1.Subject{Kind: "Secret", Namespace: secret.GetNamespace(), Name: secret.GetName()})
+	subject := &verdictv1.Subject{Kind: "Secret", Namespace: secret.GetNamespace(), Name: secret.GetName()}
+	t.Finish(response.GetDecision(), subject)
 	return response, nil
 }
 
@@ -64,9 +66,11 @@ func validate(request *verdictv1.DecideSecretRequest, v *fault.Violations) {
 	}
 }
 
-// mayNotWrite returns the answer for a caller that must leave the Secret alone, and else nil.
-func mayNotWrite(request *verdictv1.DecideSecretRequest, known knownSecret, t *rule.Trace) *verdictv1.Decision {
-	name, cluster, caller := request.GetSecret().GetName(), request.GetCluster(), request.GetComponent()
+// checkWriter returns the answer for a caller that must leave the Secret alone, and else nil.
+func checkWriter(request *verdictv1.DecideSecretRequest, known knownSecret, t *rule.Trace) *verdictv1.Decision {
+	name := request.GetSecret().GetName()
+	cluster := request.GetCluster()
+	caller := request.GetComponent()
 	switch {
 	case !t.Check("the policy knows the Secret", known.owner != "", "secret", name):
 		return rule.None(reasonUnknownSecret, "the policy does not know the Secret %s", name)
@@ -83,8 +87,11 @@ func mayNotWrite(request *verdictv1.DecideSecretRequest, known knownSecret, t *r
 	}
 }
 
-// write fills in the owner's answer.
-func write(request *verdictv1.DecideSecretRequest, known knownSecret, response *verdictv1.DecideSecretResponse, v *fault.Violations, t *rule.Trace) {
+// ownersAnswer says what the Secret's owner writes.
+func ownersAnswer(
+	request *verdictv1.DecideSecretRequest, known knownSecret, v *fault.Violations, t *rule.Trace,
+) *verdictv1.DecideSecretResponse {
+	response := &verdictv1.DecideSecretResponse{}
 	cluster := request.GetCluster()
 	az := readAzure(cluster.GetAzure(), v)
 	disabled := cluster.GetDisabledCapabilities()
@@ -92,26 +99,30 @@ func write(request *verdictv1.DecideSecretRequest, known knownSecret, response *
 
 	switch {
 	case known.capability != "" && az.managed:
-		response.Decision = rule.None(reasonManagedIdentity, "on ARO HCP, %s uses a managed identity and needs no Secret", known.capability)
+		response.Decision = rule.None(reasonManagedIdentity,
+			"on ARO HCP, %s uses a managed identity and needs no Secret", known.capability)
 	case known.capability != "" && t.Check("the capability is disabled", slices.Contains(disabled, known.capability),
 		"capability", known.capability, "disabled", rule.Names(disabled)):
 		response.Decision = rule.None(reasonCapabilityDisabled, "the capability %s is disabled", known.capability)
 	case known.owner == hypershift.ControlPlaneOperator:
 		response.SetKeys = []*verdictv1.KeyValue{{Key: cloudConfKey, Value: cloudConf(az, known, v)}}
-		response.Decision = rule.Apply(reasonOwner, "the %s owns the Secret and sets %s for %s", known.owner, cloudConfKey, az.flavour())
+		response.Decision = rule.Apply(reasonOwner,
+			"the %s owns the Secret and sets %s for %s", known.owner, cloudConfKey, az.flavour())
 	default:
 		response.SetKeys, response.RemoveKeys = credentials(cluster, az, known)
-		response.Decision = rule.Apply(reasonOwner, "the %s owns the Secret and sets its azure_ keys for %s", known.owner, az.flavour())
+		response.Decision = rule.Apply(reasonOwner,
+			"the %s owns the Secret and sets its azure_ keys for %s", known.owner, az.flavour())
 	}
-	if t != nil && len(response.GetSetKeys()) > 0 {
+	if len(response.GetSetKeys()) > 0 {
 		traceOtherKeys(request.GetSecret().GetKeys(), response, t)
 	}
+	return response
 }
 
 func traceOtherKeys(keys []string, response *verdictv1.DecideSecretResponse, t *rule.Trace) {
 	others := slices.DeleteFunc(slices.Clone(keys), func(key string) bool {
-		return slices.Contains(response.GetRemoveKeys(), key) ||
-			slices.ContainsFunc(response.GetSetKeys(), func(set *verdictv1.KeyValue) bool { return set.GetKey() == key })
+		hasKey := func(set *verdictv1.KeyValue) bool { return set.GetKey() == key }
+		return slices.Contains(response.GetRemoveKeys(), key) || slices.ContainsFunc(response.GetSetKeys(), hasKey)
 	})
 	t.Check("the Secret has other keys, which stay", len(others) > 0, "keys", rule.Names(others))
 }

@@ -31,7 +31,7 @@ const (
 const (
 	operationReconcile = "reconcile"
 	operationForce     = "force-in-place-update"
-	// A client hears of the end of a wait through its watch on Shoots. This is for one that has none.
+	// retryAfter is for a client without a watch on Shoots. One with a watch sees the end of a wait at once.
 	retryAfter = 30 * time.Second
 	// A maintenance window comes once a day.
 	retryConfinedAfter = 10 * time.Minute
@@ -65,8 +65,10 @@ func outOfScope(request *verdictv1.DecideShootRequest, t *rule.Trace) *verdictv1
 	switch {
 	case t.Check("the Shoot is being deleted", shoot.GetDeleting()):
 		return rule.None(reasonDeleting, "the Shoot is being deleted")
-	case request.Seed != nil && t.Check("the Shoot belongs to another seed", shoot.GetSeedName() != request.GetSeed(), "its seed", shoot.GetSeedName(), "caller's seed", request.GetSeed()):
-		return rule.None(reasonOtherSeed, "the Shoot belongs to seed %q, not %q", shoot.GetSeedName(), request.GetSeed())
+	case request.Seed != nil && t.Check("the Shoot belongs to another seed", shoot.GetSeedName() != request.GetSeed(),
+		"its seed", shoot.GetSeedName(), "caller's seed", request.GetSeed()):
+		return rule.None(reasonOtherSeed,
+			"the Shoot belongs to seed %q, not %q", shoot.GetSeedName(), request.GetSeed())
 	case !t.Check("the Shoot has a Worker", request.GetWorker() != nil):
 		return rule.None(reasonNoWorker, "the Shoot has no Worker")
 	case !t.Check("the Worker has a hash map", request.GetWorker().GetPoolHashes() != nil):
@@ -89,11 +91,12 @@ func (p Policy) decide(shoot *verdictv1.Shoot, pools inPlacePools, a *answer, t 
 
 	if t.Check("manual pools are still pending", len(manual) > 0,
 		"listed", rule.Names(listed), "pending", rule.Names(manual)) {
-		a.Decision = rule.None(reasonPoolsPending, "a manual in-place update is still pending for %s", rule.Names(manual))
+		a.Decision = rule.None(reasonPoolsPending,
+			"a manual in-place update is still pending for %s", rule.Names(manual))
 	} else if rotation := p.dueRotation(shoot, t); rotation != "" {
 		requestReconcile(shoot, rotation, a, t)
 	} else {
-		p.removeFinishedForce(shoot, pools, auto, a, t)
+		p.endForcedUpdate(shoot, pools, auto, a, t)
 	}
 
 	if len(finishedManual)+len(finishedAuto) == 0 {
@@ -125,32 +128,40 @@ func listsPruned(manual, auto []string, rest string) *verdictv1.Decision {
 func requestReconcile(shoot *verdictv1.Shoot, rotation string, a *answer, t *rule.Trace) {
 	a.ReconcileNeeded = true
 	operation := shoot.GetOperation()
+	replaceable := operation == "" || operation == "retry" || operation == operationForce
 	switch {
 	case t.Check("a reconcile is already requested", asksForReconcile(operation), "operation", operation):
-		a.Decision = rule.None(reasonAlreadyRequested, "the %s rotation needs a reconcile, and one is requested", rotation)
+		a.Decision = rule.None(reasonAlreadyRequested,
+			"the %s rotation needs a reconcile, and one is requested", rotation)
 	case t.Check("the Shoot confines rollouts to its maintenance window", shoot.GetRolloutConfined()):
 		// An edit to such a Shoot raises no generation, so nothing shows whether a reconcile would roll one out.
 		a.Decision = rule.Wait(retryConfinedAfter, reasonConfined,
-			"the %s rotation goes on in the maintenance window, since a reconcile now could roll out deferred edits", rotation)
+			"the %s rotation goes on in the maintenance window, since a reconcile now could roll out deferred edits",
+			rotation)
 	case !settled(shoot, t):
 		// Gardener strips the annotation at once and raises the generation. Without this wait, a client would loop.
-		a.Decision = rule.Wait(retryAfter, reasonNotSettled, "the %s rotation needs a reconcile once the Shoot settles: generation %d, observed %d, last operation %q",
+		a.Decision = rule.Wait(retryAfter, reasonNotSettled,
+			"the %s rotation needs a reconcile once the Shoot settles: generation %d, observed %d, last operation %q",
 			rotation, shoot.GetGeneration(), shoot.GetObservedGeneration(), shoot.GetLastOperationState())
-	case t.Check("another operation is pending", operation != "" && operation != "retry" && operation != operationForce, "operation", operation):
-		a.Decision = rule.Wait(retryAfter, reasonOtherOperation, "the %s rotation needs a reconcile, which would overwrite the pending operation %q", rotation, operation)
+	case t.Check("another operation is pending", !replaceable, "operation", operation):
+		a.Decision = rule.Wait(retryAfter, reasonOtherOperation,
+			"the %s rotation needs a reconcile, which would overwrite the pending operation %q", rotation, operation)
 	default:
 		a.OperationUpdate = &verdictv1.OperationUpdate{Operation: operationReconcile}
-		a.Decision = rule.Apply(reasonReconcileDue, "no manual update is pending, so the %s rotation needs a reconcile to go on", rotation)
+		a.Decision = rule.Apply(reasonReconcileDue,
+			"no manual update is pending, so the %s rotation needs a reconcile to go on", rotation)
 	}
 }
 
-func (p Policy) removeFinishedForce(shoot *verdictv1.Shoot, pools inPlacePools, auto []string, a *answer, t *rule.Trace) {
+func (p Policy) endForcedUpdate(shoot *verdictv1.Shoot, pools inPlacePools, auto []string, a *answer, t *rule.Trace) {
 	if t.Check("an update was forced", shoot.GetOperation() == operationForce, "operation", shoot.GetOperation()) &&
 		t.Check("the policy removes the force annotation", p.removeForce) &&
 		settled(shoot, t) &&
-		t.Check("every in-place pool is up to date", len(auto) == 0 && !pools.updating(), "pending auto pools", rule.Names(auto)) {
+		t.Check("every in-place pool is up to date", len(auto) == 0 && !pools.updating(),
+			"pending auto pools", rule.Names(auto)) {
 		a.OperationUpdate = &verdictv1.OperationUpdate{}
-		a.Decision = rule.Apply(reasonForceFinished, "every in-place pool is up to date, so %s is removed", operationForce)
+		a.Decision = rule.Apply(reasonForceFinished,
+			"every in-place pool is up to date, so %s is removed", operationForce)
 		return
 	}
 	a.Decision = rule.None(reasonNothingDue, "no manual update is pending and no rotation needs a reconcile")
@@ -159,9 +170,11 @@ func (p Policy) removeFinishedForce(shoot *verdictv1.Shoot, pools inPlacePools, 
 // dueRotation names the first rotation that needs a reconcile, if any.
 func (p Policy) dueRotation(shoot *verdictv1.Shoot, t *rule.Trace) string {
 	for _, r := range rotations(shoot) {
-		phase, rollouts := r.GetPhase(), len(r.GetPendingRollouts())
+		phase := r.GetPhase()
+		rollouts := len(r.GetPendingRollouts())
 		due := slices.Contains(p.duePhases, phase) || slices.Contains(p.duePhasesAfterRollout, phase) && rollouts == 0
-		if t.Check("a rotation is due", due, "rotation", r.name, "phase", phase, "pending rollouts", strconv.Itoa(rollouts)) {
+		if t.Check("a rotation is due", due,
+			"rotation", r.name, "phase", phase, "pending rollouts", strconv.Itoa(rollouts)) {
 			return r.name
 		}
 	}
@@ -169,9 +182,12 @@ func (p Policy) dueRotation(shoot *verdictv1.Shoot, t *rule.Trace) string {
 }
 
 func settled(shoot *verdictv1.Shoot, t *rule.Trace) bool {
-	generation, observed, state := shoot.GetGeneration(), shoot.GetObservedGeneration(), shoot.GetLastOperationState()
+	generation := shoot.GetGeneration()
+	observed := shoot.GetObservedGeneration()
+	state := shoot.GetLastOperationState()
 	return t.Check("the Shoot is settled", generation == observed && (state == "" || state == "Succeeded"),
-		"generation", strconv.FormatInt(generation, 10), "observed", strconv.FormatInt(observed, 10), "last operation", state)
+		"generation", strconv.FormatInt(generation, 10), "observed", strconv.FormatInt(observed, 10),
+		"last operation", state)
 }
 
 func asksForReconcile(operation string) bool {

@@ -22,8 +22,8 @@ type rotation struct {
 }
 
 // rotations are in the order in which their times go into the hash.
-func rotations(shoot *verdictv1.Shoot) [2]rotation {
-	return [2]rotation{
+func rotations(shoot *verdictv1.Shoot) []rotation {
+	return []rotation{
 		{shoot.GetCaRotation(), "CA", "shoot.ca_rotation"},
 		{shoot.GetServiceAccountKeyRotation(), "service account key", "shoot.service_account_key_rotation"},
 	}

@@ -3,7 +3,7 @@ package shoot
 import (
 	"crypto/sha256"
 	"encoding/hex"
-	"strconv"
+	"fmt"
 	"strings"
 
 	"google.golang.org/protobuf/types/known/timestamppb"
@@ -13,7 +13,7 @@ import (
 
 // hash must equal the one that Gardener's Worker computes, to the byte.
 func hash(parts []string) string {
-	joined := make([]byte, 0, 7*2*sha256.Size)
+	var joined []byte
 	for _, part := range parts {
 		sum := sha256.Sum256([]byte(part))
 		joined = hex.AppendEncode(joined, sum[:])
@@ -23,18 +23,19 @@ func hash(parts []string) string {
 }
 
 func hashParts(shoot *verdictv1.Shoot, pool *verdictv1.WorkerPool, k kubernetes) []string {
-	parts := append(make([]string, 0, 7), strconv.FormatUint(k.major, 10)+"."+strconv.FormatUint(k.minor, 10), pool.GetMachineImageVersion())
+	parts := []string{fmt.Sprintf("%d.%d", k.major, k.minor), pool.GetMachineImageVersion()}
 	for _, r := range rotations(shoot) {
 		if at := initiationTime(r.Rotation, pool.GetName()); at != nil {
 			parts = append(parts, at.AsTime().Format("2006-01-02 15:04:05 +0000 UTC"))
 		}
 	}
 	if k.kubelet.GetKubeReserved() != nil || k.kubelet.GetSystemReserved() != nil {
-		parts = append(parts, k.reserved.String())
+		parts = append(parts, k.reserved)
 	}
 	if e := k.kubelet.GetEvictionHard(); e != nil {
 		parts = append(parts, strings.Join([]string{
-			e.GetImageFsAvailable(), e.GetImageFsInodesFree(), e.GetMemoryAvailable(), e.GetNodeFsAvailable(), e.GetNodeFsInodesFree(),
+			e.GetImageFsAvailable(), e.GetImageFsInodesFree(), e.GetMemoryAvailable(),
+			e.GetNodeFsAvailable(), e.GetNodeFsInodesFree(),
 		}, "-"))
 	}
 	if k.kubelet != nil && k.kubelet.CpuManagerPolicy != nil {

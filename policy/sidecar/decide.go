@@ -3,7 +3,6 @@ package sidecar
 import (
 	"path"
 	"slices"
-	"strings"
 
 	verdictv1 "github.com/operator-verdict/verdict/gen/verdict/v1"
 	"github.com/operator-verdict/verdict/policy/internal/rule"
@@ -38,13 +37,16 @@ func (p Policy) Decide(request *verdictv1.DecideSidecarRequest) (*verdictv1.Deci
 	t := rule.NewTrace(request.GetExplain())
 	minters, decision := p.decide(f, t)
 	workload := request.GetWorkload()
-	subject := &verdictv1.Subject{Kind: workload.GetKind(), Namespace: workload.GetNamespace(), Name: workload.GetName()}
+	subject := &verdictv1.Subject{
+		Kind: workload.GetKind(), Namespace: workload.GetNamespace(), Name: workload.GetName(),
+	}
 	return &verdictv1.DecideSidecarResponse{Decision: t.Finish(decision, subject), Minters: minters}, nil
 }
 
 func (p Policy) decide(f facts, t *rule.Trace) ([]*verdictv1.Minter, *verdictv1.Decision) {
 	var tokens []token
-	if f.cloud && t.Check("the platform takes a cloud token", slices.Contains(p.cloudPlatforms, f.GetPlatform()), "platform", f.GetPlatform()) {
+	takesCloudToken := slices.Contains(p.cloudPlatforms, f.GetPlatform())
+	if f.cloud && t.Check("the platform takes a cloud token", takesCloudToken, "platform", f.GetPlatform()) {
 		tokens = append(tokens, cloudToken)
 	}
 	if t.Check("an apiserver token is asked for", f.apiserver) {
@@ -70,12 +72,12 @@ func (p Policy) decide(f facts, t *rule.Trace) ([]*verdictv1.Minter, *verdictv1.
 
 // place is the table of placements: the first row that matches.
 func (p Policy) place(f facts, t *rule.Trace) (verdictv1.Placement, *verdictv1.Decision) {
-	mode, gate := f.GetMode(), f.GetSidecarGate()
+	mode := f.GetMode()
+	gate := f.GetSidecarGate()
 	least := p.minimumVersion
 	if gate == verdictv1.FeatureGate_FEATURE_GATE_ON && least == nativeByDefault {
 		least = nativeBehindGate
 	}
-	server, kubelet, minimum := f.server.String(), f.oldestKubelet.String(), least.String()
 
 	switch {
 	case t.Check("the token is minted once", f.GetOneShot()):
@@ -86,30 +88,44 @@ func (p Policy) place(f facts, t *rule.Trace) (verdictv1.Placement, *verdictv1.D
 		return asContainer, rule.Apply(reasonModeForced, "the request forces an ordinary container")
 	case t.Check("the policy requires a container", p.mode == modeContainer, "mode", p.mode):
 		return asContainer, rule.Apply(reasonPolicyContainer, "the policy requires an ordinary container")
-	case t.Check("the feature gate is off", gate == verdictv1.FeatureGate_FEATURE_GATE_OFF, "gate", verdictv1.FeatureGate_name[int32(gate)]):
-		return asContainer, rule.Apply(reasonGateOff, "the SidecarContainers gate is off, so the minter is an ordinary container")
-	case t.Check("the API server is too old", f.server.before(least), "version", server, "minimum", minimum):
-		return asContainer, rule.Apply(reasonServerTooOld, "Kubernetes %s is older than %s, so the minter is an ordinary container", server, minimum)
-	case len(f.GetKubeletVersions()) > 0 && t.Check("a kubelet is too old", f.oldestKubelet.before(least), "oldest", kubelet, "minimum", minimum):
-		return asContainer, rule.Apply(reasonKubeletTooOld, "a kubelet at %s is older than %s, so the minter is an ordinary container", kubelet, minimum)
+	case t.Check("the feature gate is off", gate == verdictv1.FeatureGate_FEATURE_GATE_OFF, "gate", gate.String()):
+		return asContainer, rule.Apply(reasonGateOff,
+			"the SidecarContainers gate is off, so the minter is an ordinary container")
+	case t.Check("the API server is too old", f.server.before(least),
+		"version", f.server.String(), "minimum", least.String()):
+		return asContainer, rule.Apply(reasonServerTooOld,
+			"Kubernetes %s is older than %s, so the minter is an ordinary container", f.server, least)
+	case len(f.GetKubeletVersions()) > 0 && t.Check("a kubelet is too old", f.oldestKubelet.before(least),
+		"oldest", f.oldestKubelet.String(), "minimum", least.String()):
+		return asContainer, rule.Apply(reasonKubeletTooOld,
+			"a kubelet at %s is older than %s, so the minter is an ordinary container", f.oldestKubelet, least)
 	default:
-		return asNativeSidecar, rule.Apply(reasonNativeSupported, "Kubernetes %s runs native sidecars, so the token exists before the first container starts", server)
+		return asNativeSidecar, rule.Apply(reasonNativeSupported,
+			"Kubernetes %s runs native sidecars, so the token exists before the first container starts", f.server)
 	}
 }
 
 // checkFit returns a rejection if the minter would break the pod, and else nil.
 func checkFit(f facts, minter *verdictv1.Minter, t *rule.Trace) *verdictv1.Decision {
-	kind, name := f.GetWorkload().GetKind(), minter.GetName()
-	unforcedContainer := minter.GetPlacement() == asContainer && f.GetMode() == verdictv1.SidecarMode_SIDECAR_MODE_UNSPECIFIED
-	missing, occupant := missingVolume(f, minter), occupantOfTokenPath(f, minter.GetTokenVolume())
+	kind := f.GetWorkload().GetKind()
+	name := minter.GetName()
+	forced := f.GetMode() != verdictv1.SidecarMode_SIDECAR_MODE_UNSPECIFIED
+	blocksJob := minter.GetPlacement() == asContainer && !forced && (kind == "Job" || kind == "CronJob")
+	missing := missingVolume(f, minter)
+	occupant := occupantOfTokenPath(f, minter.GetTokenVolume())
 
 	switch {
-	case t.Check("the minter would keep a Job running", unforcedContainer && (kind == "Job" || kind == "CronJob"), "minter", name, "kind", kind):
-		return rule.Reject(reasonJobNeverFinishes, "%s would be an ordinary container here, so the %s would never finish; make it one-shot or force the mode", name, kind)
+	case t.Check("the minter would keep a Job running", blocksJob, "minter", name, "kind", kind):
+		return rule.Reject(reasonJobNeverFinishes,
+			"%s would be an ordinary container here, so the %s would never finish; make it one-shot or force the mode",
+			name, kind)
 	case t.Check("a volume that the minter mounts is missing", missing != "", "minter", name, "missing", missing):
-		return rule.Reject(reasonVolumeMissing, "%s mounts the volume %s, which the pod does not have; add it, or name the pod's own kubeconfig volume", name, missing)
+		return rule.Reject(reasonVolumeMissing,
+			"%s mounts the volume %s, which the pod does not have; add it, or name the pod's own kubeconfig volume",
+			name, missing)
 	case t.Check("another volume is mounted at the token's path", occupant != "", "minter", name, "volume", occupant):
-		return rule.Reject(reasonTokenPathOccupied, "container %s already mounts the volume %s at %s, where the token would go",
+		return rule.Reject(reasonTokenPathOccupied,
+			"container %s already mounts the volume %s at %s, where the token would go",
 			f.reader().GetName(), occupant, minter.GetTokenVolume().GetMountPath())
 	default:
 		return nil
@@ -118,7 +134,8 @@ func checkFit(f facts, minter *verdictv1.Minter, t *rule.Trace) *verdictv1.Decis
 
 func missingVolume(f facts, minter *verdictv1.Minter) string {
 	for _, mount := range minter.GetVolumeMounts() {
-		if name := mount.GetName(); name != minter.GetTokenVolume().GetName() && !slices.Contains(f.GetWorkload().GetVolumes(), name) {
+		name := mount.GetName()
+		if name != minter.GetTokenVolume().GetName() && !slices.Contains(f.GetWorkload().GetVolumes(), name) {
 			return name
 		}
 	}
@@ -129,9 +146,8 @@ func occupantOfTokenPath(f facts, volume *verdictv1.TokenVolume) string {
 	if volume == nil {
 		return ""
 	}
-	last := path.Base(volume.GetMountPath()) // Looking for it first spares most paths the cleaning.
 	for _, mount := range f.reader().GetVolumeMounts() {
-		if at := mount.GetMountPath(); mount.GetName() != volume.GetName() && strings.Contains(at, last) && path.Clean(at) == volume.GetMountPath() {
+		if mount.GetName() != volume.GetName() && path.Clean(mount.GetMountPath()) == volume.GetMountPath() {
 			return mount.GetName()
 		}
 	}

@@ -20,10 +20,11 @@ type facts struct {
 }
 
 func readFacts(request *verdictv1.DecideSidecarRequest) (facts, error) {
+	tokens := request.GetTokens()
 	f := facts{
 		DecideSidecarRequest: request,
-		cloud:                len(request.GetTokens()) == 0 || slices.Contains(request.GetTokens(), verdictv1.Token_TOKEN_CLOUD),
-		apiserver:            slices.Contains(request.GetTokens(), verdictv1.Token_TOKEN_APISERVER),
+		cloud:                len(tokens) == 0 || slices.Contains(tokens, verdictv1.Token_TOKEN_CLOUD),
+		apiserver:            slices.Contains(tokens, verdictv1.Token_TOKEN_APISERVER),
 		csi:                  request.GetProfile() == verdictv1.SidecarProfile_SIDECAR_PROFILE_CSI,
 	}
 	var v fault.Violations
@@ -36,11 +37,12 @@ func readFacts(request *verdictv1.DecideSidecarRequest) (facts, error) {
 
 func (f *facts) readVersions(v *fault.Violations) {
 	const notAVersion = "%q is not a version; write it like 1.33.2"
-	var ok bool
-	if f.server, ok = parseKubeVersion(f.GetKubeVersion()); !ok {
+	server, ok := parseKubeVersion(f.GetKubeVersion())
+	if !ok {
 		v.Addf("kube_version", notAVersion, f.GetKubeVersion())
 	}
-	f.oldestKubelet = f.server
+	f.server = server
+	f.oldestKubelet = server
 	for i, text := range f.GetKubeletVersions() {
 		if kubelet, ok := parseKubeVersion(text); !ok {
 			v.Addf(fmt.Sprintf("kubelet_versions[%d]", i), notAVersion, text)
@@ -117,9 +119,9 @@ func (f *facts) isMinter(name string) bool {
 // firstInitReader names the first init container that mounts a volume. Minters do
 // not count, or two that mount each other's volume would swap places forever.
 func (f *facts) firstInitReader(volume string) string {
+	isOfVolume := func(mount *verdictv1.VolumeMount) bool { return mount.GetName() == volume }
 	for _, container := range f.GetWorkload().GetInitContainers() {
-		mounts := slices.ContainsFunc(container.GetVolumeMounts(), func(m *verdictv1.VolumeMount) bool { return m.GetName() == volume })
-		if mounts && !f.isMinter(container.GetName()) {
+		if slices.ContainsFunc(container.GetVolumeMounts(), isOfVolume) && !f.isMinter(container.GetName()) {
 			return container.GetName()
 		}
 	}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 
 	verdictv1 "github.com/operator-verdict/verdict/gen/verdict/v1"
-	"github.com/operator-verdict/verdict/policy/internal/rule"
 )
 
 const (
@@ -57,19 +56,24 @@ func (p Policy) controlPlaneMinter(f facts, token token) *verdictv1.Minter {
 		"--token-audience="+audience,
 		"--service-account-namespace="+f.GetServiceAccount().GetNamespace(),
 		"--service-account-name="+f.GetServiceAccount().GetName())
-	mounts := []verdictv1.VolumeMount{
-		{Name: token.volume, MountPath: tokenDir},
-		{Name: cmp.Or(f.GetKubeconfigVolume(), "kubeconfig"), MountPath: "/etc/kubernetes"},
-	}
+	mounts := []*verdictv1.VolumeMount{{Name: token.volume, MountPath: tokenDir}}
 	if secret := f.GetKubeconfigSecret(); secret != "" {
-		args = append(args, "--kubeconfig-secret-namespace="+f.GetWorkload().GetNamespace(), "--kubeconfig-secret-name="+secret)
-		mounts = mounts[:1]
+		args = append(args,
+			"--kubeconfig-secret-namespace="+f.GetWorkload().GetNamespace(),
+			"--kubeconfig-secret-name="+secret)
 	} else {
 		args = append(args, "--kubeconfig=/etc/kubernetes/kubeconfig")
+		volume := cmp.Or(f.GetKubeconfigVolume(), "kubeconfig")
+		mounts = append(mounts, &verdictv1.VolumeMount{Name: volume, MountPath: "/etc/kubernetes"})
 	}
 	return &verdictv1.Minter{
-		Name: token.minter, Args: args, VolumeMounts: rule.List(mounts), Requests: p.controlPlaneRequests.list(),
-		TokenVolume: &verdictv1.TokenVolume{Name: token.volume, Container: f.reader().GetName(), MountPath: token.readAt},
+		Name:         token.minter,
+		Args:         args,
+		VolumeMounts: mounts,
+		Requests:     p.controlPlaneRequests.list(),
+		TokenVolume: &verdictv1.TokenVolume{
+			Name: token.volume, Container: f.reader().GetName(), MountPath: token.readAt,
+		},
 	}
 }
 
@@ -91,16 +95,10 @@ func (p Policy) csiMinter(f facts) *verdictv1.Minter {
 }
 
 // arguments adds what both profiles put after their first three.
-func arguments(f facts, first ...string) []string {
-	const most = 7
-	args := append(make([]string, 0, most), first...)
+func arguments(f facts, args ...string) []string {
 	args = append(args, "--token-file="+tokenFile)
 	if f.GetOneShot() {
 		args = append(args, "--oneshot")
 	}
 	return args
-}
-
-func (r requests) list() []*verdictv1.KeyValue {
-	return rule.List([]verdictv1.KeyValue{{Key: "cpu", Value: r.cpu}, {Key: "memory", Value: r.memory}})
 }

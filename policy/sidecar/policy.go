@@ -1,6 +1,3 @@
-// Package sidecar decides how the token minter goes into a pod. As an ordinary
-// container it races the container that reads the token. As a native sidecar
-// with a startup probe it cannot, but not every cluster runs those.
 package sidecar
 
 import (
@@ -27,6 +24,10 @@ type Policy struct {
 
 type requests struct{ cpu, memory string }
 
+func (r requests) list() []*verdictv1.KeyValue {
+	return []*verdictv1.KeyValue{{Key: "cpu", Value: r.cpu}, {Key: "memory", Value: r.memory}}
+}
+
 // Default returns the rule under its default settings.
 func Default() Policy { return settings.Default() }
 
@@ -48,7 +49,8 @@ var settings = setting.Table[Policy]{
 		"auto uses a native sidecar where the cluster runs one; container never does."),
 	setting.New("minimumVersion", minimumVersionType, nativeByDefault,
 		func(p *Policy) *kubeVersion { return &p.minimumVersion },
-		"The oldest Kubernetes version that gets a native sidecar. Above 1.29, a feature gate that is on no longer helps 1.28."),
+		"The oldest Kubernetes version that gets a native sidecar. "+
+			"Above 1.29, a feature gate that is on no longer helps 1.28."),
 	setting.New("probe.periodSeconds", setting.Integer(1, 3600), 1,
 		func(p *Policy) *int32 { return &p.probePeriodSeconds },
 		"How often a native sidecar's startup probe looks for the token."),
@@ -75,13 +77,17 @@ var settings = setting.Table[Policy]{
 var minimumVersionType = setting.Text(`^[0-9]{1,4}\.[0-9]{1,4}$`, "1.29", func(text string) (kubeVersion, error) {
 	version, _ := parseKubeVersion(text)
 	if version.before(nativeByDefault) {
-		return version, fmt.Errorf("%s is below %s, the first version that runs native sidecars by default", version, nativeByDefault)
+		return version, fmt.Errorf("%s is below %s, the first version that runs native sidecars by default",
+			version, nativeByDefault)
 	}
 	return version, nil
 }, kubeVersion.String)
 
-// Kubernetes would take a memory request of "30m" for 0.03 bytes.
-var cpuType, memoryType = quantityType("m", "10m"), quantityType("k|[MGT]|[KMGT]i", "30Mi")
+var (
+	cpuType = quantityType("m", "10m")
+	// memoryType has no suffix m, since Kubernetes would take "30m" for 0.03 bytes.
+	memoryType = quantityType("k|[MGT]|[KMGT]i", "30Mi")
+)
 
 func quantityType(suffixes, example string) setting.Type[string] {
 	return setting.Text(`^[0-9]{1,12}(\.[0-9]{1,3})?(`+suffixes+`)?$`, example, func(text string) (string, error) {

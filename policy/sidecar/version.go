@@ -1,6 +1,7 @@
 package sidecar
 
 import (
+	"fmt"
 	"strconv"
 	"strings"
 )
@@ -28,16 +29,5 @@ func (v kubeVersion) before(other kubeVersion) bool {
 }
 
 func (v kubeVersion) String() string {
-	if v.major == 1 && v.minor < len(spelt) {
-		return spelt[v.minor]
-	}
-	return strconv.Itoa(v.major) + "." + strconv.Itoa(v.minor)
+	return fmt.Sprintf("%d.%d", v.major, v.minor)
 }
-
-// spelt has the usual versions ready, since each call spells three for a trace that it seldom keeps.
-var spelt = func() (all [100]string) {
-	for minor := range all {
-		all[minor] = "1." + strconv.Itoa(minor)
-	}
-	return all
-}()

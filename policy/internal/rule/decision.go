@@ -49,12 +49,3 @@ func Names(names []string) string {
 	}
 	return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
 }
-
-// List makes a repeated field whose messages share one allocation.
-func List[M any](messages []M) []*M {
-	list := make([]*M, len(messages))
-	for i := range messages {
-		list[i] = &messages[i]
-	}
-	return list
-}

@@ -21,7 +21,9 @@ type Type[T any] struct {
 // New declares a setting that is kept in the field that `field` points to.
 func New[P, T any](path string, t Type[T], fallback T, field func(*P) *T, doc string) Setting[P] {
 	spec := t.spec
-	spec.Path, spec.Doc, spec.Default = path, doc, t.format(fallback)
+	spec.Path = path
+	spec.Doc = doc
+	spec.Default = t.format(fallback)
 	spec.Normalize = func(v Value) (Value, error) {
 		parsed, err := t.parse(v)
 		if err != nil {
