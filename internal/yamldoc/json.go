@@ -10,21 +10,6 @@ import (
 
 var jsonOpening = regexp.MustCompile(`^[\[\s]*(\{\s*["}]|\[\s*["\]\d])`)
 
-// isJSON tells JSON from YAML in flow style, which starts the same way.
-func (s section) isJSON(start int) bool {
-	if !opens(s.text[start]) {
-		return false
-	}
-	if length, err := measureJSON(s.text[start:]); err == nil {
-		if next := skipComments(s.text, start+length); next == len(s.text) || opens(s.text[next]) {
-			return true
-		}
-	}
-	// What is neither gets the error of the language that it was meant to be.
-	_, err := s.parseYAML()
-	return err != nil && jsonOpening.Match(s.text[start:])
-}
-
 func opens(c byte) bool { return c == '{' || c == '[' }
 
 // measureJSON returns the length of the value that text starts with, or the offset of its mistake.
@@ -43,28 +28,6 @@ func measureJSON(text []byte) (int, error) {
 type discard struct{}
 
 func (*discard) UnmarshalJSON([]byte) error { return nil }
-
-func (s section) jsonDocuments(start int, yield func(Document) bool) {
-	line := s.lineAt(start)
-	for start < len(s.text) {
-		rest := s.text[start:]
-		doc := Document{JSON: true, Start: s.offset + start}
-		length, err := measureJSON(rest)
-		if err == nil {
-			builder := jsonBuilder{rest: rest[:length], line: line}
-			doc.Written, doc.Err = builder.node(0)
-		} else {
-			doc.Err = explainJSON(err, line+countLines(rest[:length]))
-			length = nextObject(rest, length)
-		}
-		doc.End = doc.Start + length
-		if !yield(doc) {
-			return
-		}
-		length = skipComments(rest, length)
-		start, line = start+length, line+countLines(rest[:length])
-	}
-}
 
 // explainJSON drops the library's message, which quotes a character of the input.
 func explainJSON(err error, line int) error {

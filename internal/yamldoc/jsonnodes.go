@@ -15,21 +15,22 @@ type jsonBuilder struct {
 }
 
 func (b *jsonBuilder) node(depth int) (*yaml.Node, error) {
-	switch b.peek() {
+	switch b.advance() {
 	case '{':
 		return b.collection(&yaml.Node{Kind: yaml.MappingNode, Tag: "!!map", Line: b.line}, depth)
 	case '[':
 		return b.collection(&yaml.Node{Kind: yaml.SequenceNode, Tag: "!!seq", Line: b.line}, depth)
 	case '"':
 		value, err := b.quoted()
-		return &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Style: yaml.DoubleQuotedStyle, Value: value, Line: b.line}, err
+		const style = yaml.DoubleQuotedStyle
+		return &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Style: style, Value: value, Line: b.line}, err
 	default:
 		return b.literal(), nil
 	}
 }
 
-// peek moves to the next value or closing bracket.
-func (b *jsonBuilder) peek() byte {
+// advance moves to the next value or closing bracket, and returns its first byte.
+func (b *jsonBuilder) advance() byte {
 	for ; ; b.rest = b.rest[1:] {
 		switch c := b.rest[0]; c {
 		case '\n':
@@ -46,7 +47,7 @@ func (b *jsonBuilder) collection(node *yaml.Node, depth int) (*yaml.Node, error)
 		return nil, tooDeep(b.line)
 	}
 	b.rest = b.rest[1:]
-	for c := b.peek(); c != '}' && c != ']'; c = b.peek() {
+	for c := b.advance(); c != '}' && c != ']'; c = b.advance() {
 		child, err := b.node(depth + 1)
 		if err != nil {
 			return nil, err
@@ -58,15 +59,15 @@ func (b *jsonBuilder) collection(node *yaml.Node, depth int) (*yaml.Node, error)
 }
 
 func (b *jsonBuilder) quoted() (string, error) {
-	end, escaped := 1, false
+	end := 1
 	for ; b.rest[end] != '"'; end++ {
 		if b.rest[end] == '\\' {
-			end, escaped = end+1, true
+			end++
 		}
 	}
 	token := b.rest[:end+1]
 	b.rest = b.rest[end+1:]
-	if !escaped {
+	if !bytes.ContainsRune(token, '\\') {
 		return string(token[1:end]), nil
 	}
 	var value string
@@ -81,7 +82,8 @@ func (b *jsonBuilder) literal() *yaml.Node {
 	}
 	node := &yaml.Node{Kind: yaml.ScalarNode, Value: string(b.rest[:end]), Line: b.line}
 	b.rest = b.rest[end:]
-	if node.Tag = node.ShortTag(); node.Tag == "!!str" {
+	node.Tag = node.ShortTag()
+	if node.Tag == "!!str" {
 		node.Tag = "!!float" // A number beyond the range of float64 is still a number.
 	}
 	return node

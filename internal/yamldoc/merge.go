@@ -14,7 +14,7 @@ func IsMergeKey(key *yaml.Node) bool {
 // merge replaces a mapping's merge key with what it brings in. The mapping's own keys win wherever
 // they stand, and then those of the earlier source.
 func merge(mapping *yaml.Node) (*yaml.Node, error) {
-	lines := make(map[string]int, len(mapping.Content)/2)
+	lines := map[string]int{}
 	at, err := checkKeys(mapping, lines)
 	if err != nil || at < 0 {
 		return mapping, err
@@ -47,7 +47,8 @@ func checkKeys(mapping *yaml.Node, lines map[string]int) (int, error) {
 			return 0, errorAt(key.Line, "a key is a mapping or a list; if this is a template, render it first")
 		}
 		if first, taken := lines[key.Value]; taken {
-			return 0, errorAt(key.Line, "duplicate key %.64q, first on line %d; remove one, or put --- between documents",
+			return 0, errorAt(key.Line,
+				"duplicate key %.64q, first on line %d; remove one, or put --- between documents",
 				key.Value, first)
 		}
 		lines[key.Value] = key.Line

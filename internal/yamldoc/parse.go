@@ -57,7 +57,8 @@ func Parse(data []byte) iter.Seq[Document] {
 			yield(Document{Number: 1, Err: err})
 			return
 		}
-		number, spare := 0, MaxAliasBytes
+		number := 0
+		spare := MaxAliasBytes
 		for section := range sections(text) {
 			for doc := range section.documents {
 				if doc.Err == nil && isNull(doc.Written) {
@@ -78,50 +79,6 @@ func Parse(data []byte) iter.Seq[Document] {
 
 func isNull(node *yaml.Node) bool {
 	return node.Kind == yaml.ScalarNode && node.Tag == "!!null"
-}
-
-// A section is the text between two document separators. Each gets a parser of its own,
-// because a YAML parser cannot go on after an error.
-type section struct {
-	text   []byte
-	offset int
-	line   int
-}
-
-func sections(text []byte) iter.Seq[section] {
-	return func(yield func(section) bool) {
-		start, startLine, offset, number := 0, 1, 0, 1
-		for line := range bytes.Lines(text) {
-			if isSeparator(line) {
-				if !yield(section{text[start:offset], start, startLine}) {
-					return
-				}
-				start, startLine = offset+len("---"), number
-			}
-			offset += len(line)
-			number++
-		}
-		yield(section{text[start:], start, startLine})
-	}
-}
-
-func isSeparator(line []byte) bool {
-	if !bytes.HasPrefix(line, []byte("---")) && !bytes.HasPrefix(line, []byte("...")) {
-		return false
-	}
-	return len(line) == 3 || bytes.ContainsAny(line[3:4], " \t\r\n#")
-}
-
-func (s section) documents(yield func(Document) bool) {
-	start := skipComments(s.text, 0)
-	switch {
-	case start == len(s.text):
-	case s.isJSON(start):
-		s.jsonDocuments(start, yield)
-	default:
-		root, err := s.parseYAML()
-		yield(Document{Written: root, Err: err, Start: s.offset, End: s.offset + len(s.text)})
-	}
 }
 
 // skipComments returns the offset of the next content. A directive such as %YAML 1.2 is none.

@@ -41,22 +41,73 @@ func TestParse(t *testing.T) {
 		text string
 		want []string
 	}{
-		"finds nothing in comments":           {"# a\n---\n\n", nil},
-		"does not count empty documents":      {"# a\n---\na: 1\n---\n---\n# b\n---\nnull\n--- # c\nb: 2", []string{"1@3 (a 1)", "2@10 (b 2)"}},
-		"takes directives and end markers":    {"%YAML 1.2\n---\na: 1\n...\nb: 2\n", []string{"1@3 (a 1)", "2@5 (b 2)"}},
-		"leaves a separator inside a scalar":  {"a: |-\n  ---\n", []string{"1@1 (a ---)"}},
-		"takes CRLF":                          {"a: 1\r\n---\r\nb: 2\r\n", []string{"1@1 (a 1)", "2@3 (b 2)"}},
-		"takes JSON values in a row":          {"{\"a\":1}{\"b\":[]}\n\n[true,null]", []string{"1@1 (a 1)", "2@1 (b ())", "3@3 (true null)"}},
-		"takes tabs and escapes of JSON":      {"{\n\t\"a\": \"\\/\\ud83c\\udf31\\\"\"\n}", []string{"1@1 (a /🌱\")"}},
-		"takes JSON among YAML":               {"a: 1\n---\n# b\n{\"b\": \"\\/\"} # c\n", []string{"1@1 (a 1)", "2@4 (b /)"}},
-		"takes flow style that is not JSON":   {`{"a": b, c: 1.30,}`, []string{"1@1 (a b c 1.30)"}},
-		"resolves aliases":                    {"a: &x [1]\nb: *x", []string{"1@1 (a (1) b (1))"}},
-		"lets own keys win over merged ones":  {"a: &x {k: 1, l: 1}\nb: {k: 2, <<: *x}", []string{"1@1 (a (k 1 l 1) b (k 2 l 1))"}},
-		"lets the earlier merge source win":   {"<<: [{k: 1}, {k: 2, l: 2}]", []string{"1@1 (k 1 l 2)"}},
-		"takes a quoted << for a key":         {`"<<": 1`, []string{"1@1 (<< 1)"}},
-		"goes on after YAML that is broken":   {"a: 1\n---\nb: 1\nc: d: e\n---\nf: 2", []string{"1@1 (a 1)", "2: line 4: mapping values are not allowed in this context", "3@6 (f 2)"}},
-		"goes on after JSON that is broken":   {"{\"a\":1\n{\"b\":2}\n", []string{"1: line 2: is not valid JSON; check the commas, brackets and quotes", "2@2 (b 2)"}},
-		"keeps anchors within their document": {"a: &x 1\n---\nb: *x", []string{"1@1 (a 1)", "2: line 3: an alias names no anchor of this document; if the value starts with *, quote it"}},
+		"finds nothing in comments": {
+			"# a\n---\n\n",
+			nil,
+		},
+		"does not count empty documents": {
+			"# a\n---\na: 1\n---\n---\n# b\n---\nnull\n--- # c\nb: 2",
+			[]string{"1@3 (a 1)", "2@10 (b 2)"},
+		},
+		"takes directives and end markers": {
+			"%YAML 1.2\n---\na: 1\n...\nb: 2\n",
+			[]string{"1@3 (a 1)", "2@5 (b 2)"},
+		},
+		"leaves a separator inside a scalar": {
+			"a: |-\n  ---\n",
+			[]string{"1@1 (a ---)"},
+		},
+		"takes CRLF": {
+			"a: 1\r\n---\r\nb: 2\r\n",
+			[]string{"1@1 (a 1)", "2@3 (b 2)"},
+		},
+		"takes JSON values in a row": {
+			"{\"a\":1}{\"b\":[]}\n\n[true,null]",
+			[]string{"1@1 (a 1)", "2@1 (b ())", "3@3 (true null)"},
+		},
+		"takes tabs and escapes of JSON": {
+			"{\n\t\"a\": \"\\/\\ud83c\\udf31\\\"\"\n}",
+			[]string{"1@1 (a /🌱\")"},
+		},
+		"takes JSON among YAML": {
+			"a: 1\n---\n# b\n{\"b\": \"\\/\"} # c\n",
+			[]string{"1@1 (a 1)", "2@4 (b /)"},
+		},
+		"takes flow style that is not JSON": {
+			`{"a": b, c: 1.30,}`,
+			[]string{"1@1 (a b c 1.30)"},
+		},
+		"resolves aliases": {
+			"a: &x [1]\nb: *x",
+			[]string{"1@1 (a (1) b (1))"},
+		},
+		"lets own keys win over merged ones": {
+			"a: &x {k: 1, l: 1}\nb: {k: 2, <<: *x}",
+			[]string{"1@1 (a (k 1 l 1) b (k 2 l 1))"},
+		},
+		"lets the earlier merge source win": {
+			"<<: [{k: 1}, {k: 2, l: 2}]",
+			[]string{"1@1 (k 1 l 2)"},
+		},
+		"takes a quoted << for a key": {
+			`"<<": 1`,
+			[]string{"1@1 (<< 1)"},
+		},
+		"goes on after YAML that is broken": {
+			"a: 1\n---\nb: 1\nc: d: e\n---\nf: 2",
+			[]string{"1@1 (a 1)", "2: line 4: mapping values are not allowed in this context", "3@6 (f 2)"},
+		},
+		"goes on after JSON that is broken": {
+			"{\"a\":1\n{\"b\":2}\n",
+			[]string{"1: line 2: is not valid JSON; check the commas, brackets and quotes", "2@2 (b 2)"},
+		},
+		"keeps anchors within their document": {
+			"a: &x 1\n---\nb: *x",
+			[]string{
+				"1@1 (a 1)",
+				"2: line 3: an alias names no anchor of this document; if the value starts with *, quote it",
+			},
+		},
 	} {
 		t.Run(name, func(t *testing.T) { assert.Equal(t, tc.want, outline(tc.text)) })
 	}
@@ -76,24 +127,78 @@ func nested(levels int, inner string) string {
 
 func TestParseRefuses(t *testing.T) {
 	for name, tc := range map[string]struct{ text, want string }{
-		"a duplicate key":              {"---\na: hunter2\nb: 1\na: hunter2", `line 4: duplicate key "a", first on line 2`},
-		"a duplicate key in JSON":      {"{\"a\": 1,\n\"a\": 2}", `line 2: duplicate key "a", first on line 1`},
-		"an unknown alias":             {"a: 1\npassword: *hunter2", "line 2: an alias names no anchor"},
-		"an alias inside its anchor":   {"a: &hunter2 [*hunter2]", "line 1: an alias lies inside the anchor"},
-		"a merge of a scalar":          {"<<: hunter2", "line 1: the merge key << takes a mapping"},
-		"a template":                   {"a: {{ hunter2 }}", "line 1: a key is a mapping or a list; if this is a template"},
-		"a tab":                        {"a:\n\tb: hunter2", "line 2: found character that cannot start any token; indent with spaces"},
-		"bad indentation":              {"a:\n  b:\n    c: [hunter2]\n   d: 1", "line 2: did not find expected key, here or further down"},
-		"a control code":               {"a: 1\nb: \x1b[hunter2", "line 2: control characters are not allowed"},
-		"text after the value":         {"{a: 1}\nhunter2: 2", "line 2: did not find expected <document start>"},
-		"JSON that is cut short":       {"{\n\"a\": \"hunter2", "line 2: the JSON ends too early"},
-		"Latin-1":                      {"a: 1\nb: hunter2\xe9", "line 2: is not UTF-8"},
-		"deep YAML":                    {nested(101, "a"), "nested deeper than the limit of 100 levels"},
-		"deep JSON":                    {nested(101, "1"), "nested deeper than the limit of 100 levels"},
-		"depth past the parsers' own":  {nested(20000, "1"), "nested deeper than the limit of 100 levels"},
-		"depth that aliases add up to": {"a: &x " + nested(60, "") + "\nb: " + nested(60, "*x"), "line 2: is nested deeper"},
-		"a billion laughs":             {laughs(30), "aliases expand past the limit of 10 times the document's size plus 16 MiB"},
-		"a long text aliased often":    {"a: &x " + strings.Repeat("x", 1<<16) + "\nb: [" + strings.Repeat("*x,", 1000) + "]", "aliases expand"},
+		"a duplicate key": {
+			"---\na: hunter2\nb: 1\na: hunter2",
+			`line 4: duplicate key "a", first on line 2`,
+		},
+		"a duplicate key in JSON": {
+			"{\"a\": 1,\n\"a\": 2}",
+			`line 2: duplicate key "a", first on line 1`,
+		},
+		"an unknown alias": {
+			"a: 1\npassword: *hunter2",
+			"line 2: an alias names no anchor",
+		},
+		"an alias inside its anchor": {
+			"a: &hunter2 [*hunter2]",
+			"line 1: an alias lies inside the anchor",
+		},
+		"a merge of a scalar": {
+			"<<: hunter2",
+			"line 1: the merge key << takes a mapping",
+		},
+		"a template": {
+			"a: {{ hunter2 }}",
+			"line 1: a key is a mapping or a list; if this is a template",
+		},
+		"a tab": {
+			"a:\n\tb: hunter2",
+			"line 2: found character that cannot start any token; indent with spaces",
+		},
+		"bad indentation": {
+			"a:\n  b:\n    c: [hunter2]\n   d: 1",
+			"line 2: did not find expected key, here or further down",
+		},
+		"a control code": {
+			"a: 1\nb: \x1b[hunter2",
+			"line 2: control characters are not allowed",
+		},
+		"text after the value": {
+			"{a: 1}\nhunter2: 2",
+			"line 2: did not find expected <document start>",
+		},
+		"JSON that is cut short": {
+			"{\n\"a\": \"hunter2",
+			"line 2: the JSON ends too early",
+		},
+		"Latin-1": {
+			"a: 1\nb: hunter2\xe9",
+			"line 2: is not UTF-8",
+		},
+		"deep YAML": {
+			nested(101, "a"),
+			"nested deeper than the limit of 100 levels",
+		},
+		"deep JSON": {
+			nested(101, "1"),
+			"nested deeper than the limit of 100 levels",
+		},
+		"depth past the parsers' own": {
+			nested(20000, "1"),
+			"nested deeper than the limit of 100 levels",
+		},
+		"depth that aliases add up to": {
+			"a: &x " + nested(60, "") + "\nb: " + nested(60, "*x"),
+			"line 2: is nested deeper",
+		},
+		"a billion laughs": {
+			laughs(30),
+			"aliases expand past the limit of 10 times the document's size plus 16 MiB",
+		},
+		"a long text aliased often": {
+			"a: &x " + strings.Repeat("x", 1<<16) + "\nb: [" + strings.Repeat("*x,", 1000) + "]",
+			"aliases expand",
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			got := outline(tc.text)

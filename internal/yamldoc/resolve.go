@@ -62,7 +62,8 @@ func (r *resolver) alias(node *yaml.Node, depth int) (resolved, error) {
 	case target.node == nil:
 		return resolved{}, errorAt(node.Line, "an alias lies inside the anchor that it names")
 	case r.budget < 0:
-		return resolved{}, errorAt(node.Line, "aliases expand past the limit of %d times the document's size plus %d MiB",
+		return resolved{}, errorAt(node.Line,
+			"aliases expand past the limit of %d times the document's size plus %d MiB",
 			MaxAliasRatio, MaxAliasBytes>>20)
 	case depth+target.height > MaxDepth:
 		return resolved{}, tooDeep(node.Line)

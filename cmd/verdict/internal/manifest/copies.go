@@ -25,7 +25,8 @@ func (c *copies) check() error {
 	if err := c.first.checkMetadata(); err != nil || len(c.differing) == 0 {
 		return err
 	}
-	return fmt.Errorf("%s: differs from the same object in %s; keep one copy", c.first.Where(), listSources(c.differing))
+	return fmt.Errorf("%s: differs from the same object in %s; keep one copy",
+		c.first.Where(), listSources(c.differing))
 }
 
 func listSources(sources []string) string {

@@ -7,8 +7,8 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/operator-verdict/verdict/cmd/verdict/internal/terminal"
 	"github.com/operator-verdict/verdict/cmd/verdict/internal/splice"
+	"github.com/operator-verdict/verdict/cmd/verdict/internal/terminal"
 	"github.com/operator-verdict/verdict/internal/textfile"
 	"github.com/operator-verdict/verdict/internal/yamldoc"
 )
@@ -98,7 +98,7 @@ func (f *File) JSON() ([]byte, error) {
 		root = items[0]
 	}
 	var out bytes.Buffer
-	if err := terminal.NewJSONEncoder(&out, "").Encode(root); err != nil {
+	if err := terminal.NewJSONEncoder(&out).Encode(root); err != nil {
 		return nil, fmt.Errorf("writing JSON: %w", err)
 	}
 	return out.Bytes(), nil

@@ -38,7 +38,10 @@ func TestLoadWalksAMustGather(t *testing.T) {
 	result := loadPaths("dump", "dump/nodes")
 
 	assert.Empty(t, problems(result))
-	assert.Equal(t, []string{"dump/nodes/b.JSON, document 1 (Node b)", "dump/z.yml, document 1 (Node a)"}, places(result.Objects))
+	assert.Equal(t, []string{
+		"dump/nodes/b.JSON, document 1 (Node b)",
+		"dump/z.yml, document 1 (Node a)",
+	}, descriptions(result.Objects))
 	assert.Equal(t, []string{
 		"skipped a file that does not parse and names no kind that is needed: dump/chart.yaml, document 1: " +
 			"line 3: a key is a mapping or a list; if this is a template, render it first",
@@ -70,7 +73,10 @@ func TestLoadSaysWhyAPathGaveNothing(t *testing.T) {
 
 	result := loadPaths("gone.yaml", "huge.yaml", "logs")
 
-	assert.Equal(t, []string{"gone.yaml: no such file or directory", "huge.yaml: is larger than the limit of 256 MiB"}, problems(result))
+	assert.Equal(t, []string{
+		"gone.yaml: no such file or directory",
+		"huge.yaml: is larger than the limit of 256 MiB",
+	}, problems(result))
 	assert.Equal(t, []string{"logs: holds no .yaml, .yml or .json file"}, result.Notes)
 }
 
@@ -80,6 +86,6 @@ func TestLoadReadsAPipeThatIsNamed(t *testing.T) {
 	written := make(chan error)
 	go func() { written <- os.WriteFile("63", []byte(nodeA), 0o600) }()
 
-	assert.Equal(t, []string{"63, document 1 (Node a)"}, places(loadPaths("63", "63").Objects))
+	assert.Equal(t, []string{"63, document 1 (Node a)"}, descriptions(loadPaths("63", "63").Objects))
 	assert.NoError(t, <-written)
 }

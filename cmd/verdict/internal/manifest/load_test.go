@@ -28,7 +28,7 @@ func load(text string) manifest.Result {
 	return manifest.Loader{Stdin: strings.NewReader(text), Wanted: wanted}.Load("-")
 }
 
-func places(objects []manifest.Object) (all []string) {
+func descriptions(objects []manifest.Object) (all []string) {
 	for _, object := range objects {
 		all = append(all, object.Where())
 	}
@@ -79,11 +79,31 @@ func TestEveryFormGivesTheSameObjects(t *testing.T) {
 
 func TestScalarsAreReadAsKubectlReadsThem(t *testing.T) {
 	for text, want := range map[string]any{
-		"1.30": json.Number("1.30"), "1e3": json.Number("1e3"), ".5": json.Number("0.5"), `"1.30"`: "1.30", "1.30.2": "1.30.2",
-		"0644": int64(420), "0o644": int64(420), "0x1F": int64(31), "1_000": int64(1000), "-7": int64(-7), "08": int64(8),
-		"18446744073709551615": json.Number("18446744073709551615"), "123e45678": "123e45678", "1:30": "1:30",
-		"yes": true, "on": true, "N": false, "'yes'": "yes", "!!str 5": "5", `!!int "5"`: int64(5), "!!binary aGk=": "hi",
-		"~": nil, "": nil, "2026-01-02T03:04:05Z": "2026-01-02T03:04:05Z", "2026-01-02": "2026-01-02",
+		"1.30":                 json.Number("1.30"),
+		"1e3":                  json.Number("1e3"),
+		".5":                   json.Number("0.5"),
+		`"1.30"`:               "1.30",
+		"1.30.2":               "1.30.2",
+		"0644":                 int64(420),
+		"0o644":                int64(420),
+		"0x1F":                 int64(31),
+		"1_000":                int64(1000),
+		"-7":                   int64(-7),
+		"08":                   int64(8),
+		"18446744073709551615": json.Number("18446744073709551615"),
+		"123e45678":            "123e45678",
+		"1:30":                 "1:30",
+		"yes":                  true,
+		"on":                   true,
+		"N":                    false,
+		"'yes'":                "yes",
+		"!!str 5":              "5",
+		`!!int "5"`:            int64(5),
+		"!!binary aGk=":        "hi",
+		"~":                    nil,
+		"":                     nil,
+		"2026-01-02T03:04:05Z": "2026-01-02T03:04:05Z",
+		"2026-01-02":           "2026-01-02",
 	} {
 		result := load(nodeA + "value: " + text)
 		require.Len(t, result.Objects, 1, text)
@@ -99,12 +119,16 @@ func TestKeysAreStringsAsWritten(t *testing.T) {
 func TestLoadNamesWhatItReads(t *testing.T) {
 	var progress []int
 	text := nodeA + "---\nkind: List\nitems:\n- {apiVersion: v1, kind: Pod, metadata: {name: 1}}\n" +
-		"- {apiVersion: core.gardener.cloud/v1beta1, kind: Shoot, metadata: {name: \"f\\e\", namespace: dev}}\n- metadata: {}\n"
+		"- {apiVersion: core.gardener.cloud/v1beta1, kind: Shoot, metadata: {name: \"f\\e\", namespace: dev}}\n" +
+		"- metadata: {}\n"
 	result := manifest.Loader{
 		Stdin: strings.NewReader(text), Wanted: wanted, Progress: func(n int) { progress = append(progress, n) },
 	}.Load("-", "-")
 
-	assert.Equal(t, []string{"standard input, document 1 (Node a)", `standard input, document 2, item 2 (Shoot "dev/f\x1b")`}, places(result.Objects))
+	assert.Equal(t, []string{
+		"standard input, document 1 (Node a)",
+		`standard input, document 2, item 2 (Shoot "dev/f\x1b")`,
+	}, descriptions(result.Objects))
 	assert.Equal(t, []string{"standard input, document 2, item 3: skipped, since it has no kind"}, result.Notes)
 	assert.Equal(t, []int{1, 2}, progress)
 	assert.Empty(t, result.Problems)
@@ -113,17 +137,47 @@ func TestLoadNamesWhatItReads(t *testing.T) {
 func TestBadInputIsOneProblemThatQuotesNoValue(t *testing.T) {
 	const secret = "apiVersion: v1\nkind: Secret\n"
 	for name, tc := range map[string]struct{ text, want string }{
-		"a number for a name":         {secret + "metadata: {name: 4242}", ", document 1 (Secret): metadata.name: is a number, not a string; write it in quotes"},
-		"a boolean for a namespace":   {secret + "metadata: {name: a, namespace: no}", ", document 1 (Secret a): metadata.namespace: is a boolean, not a string; write it in quotes"},
-		"a number for a label":        {secret + "metadata: {name: a, labels: {v: 1.30}}", `, document 1 (Secret a): metadata.labels["v"]: is a number, not a string; write it in quotes`},
-		"a list for annotations":      {secret + "metadata: {name: a, annotations: [x]}", ", document 1 (Secret a): metadata.annotations: is a list; write it as a mapping of keys to values"},
-		"a string for metadata":       {secret + "metadata: hunter2", ", document 1 (Secret): metadata: is a string; write it as a mapping of keys to values"},
-		"no apiVersion":               {"kind: Shoot\nmetadata: {name: a}", ", document 1 (Shoot a): apiVersion: is missing or malformed; write it like v1 or apps/v1"},
-		"items that are not a list":   {"kind: List\nitems: hunter2", ", document 1: items: is a string; write it as a list of objects"},
-		"infinity":                    {secret + "a: .inf", ", document 1: line 3: Kubernetes has no infinite or undefined numbers; quote the value"},
-		"a password that is an alias": {secret + "a: *hunter2", ", document 1: line 3: an alias names no anchor of this document; if the value starts with *, quote it"},
-		"a table from kubectl": {"NAME   STATUS\na      Ready\n", ": holds no Kubernetes object, since nothing in it has an apiVersion and a kind; " +
-			"if it comes from kubectl get, add -o yaml"},
+		"a number for a name": {
+			secret + "metadata: {name: 4242}",
+			", document 1 (Secret): metadata.name: is a number, not a string; write it in quotes",
+		},
+		"a boolean for a namespace": {
+			secret + "metadata: {name: a, namespace: no}",
+			", document 1 (Secret a): metadata.namespace: is a boolean, not a string; write it in quotes",
+		},
+		"a number for a label": {
+			secret + "metadata: {name: a, labels: {v: 1.30}}",
+			`, document 1 (Secret a): metadata.labels["v"]: is a number, not a string; write it in quotes`,
+		},
+		"a list for annotations": {
+			secret + "metadata: {name: a, annotations: [x]}",
+			", document 1 (Secret a): metadata.annotations: is a list; write it as a mapping of keys to values",
+		},
+		"a string for metadata": {
+			secret + "metadata: hunter2",
+			", document 1 (Secret): metadata: is a string; write it as a mapping of keys to values",
+		},
+		"no apiVersion": {
+			"kind: Shoot\nmetadata: {name: a}",
+			", document 1 (Shoot a): apiVersion: is missing or malformed; write it like v1 or apps/v1",
+		},
+		"items that are not a list": {
+			"kind: List\nitems: hunter2",
+			", document 1: items: is a string; write it as a list of objects",
+		},
+		"infinity": {
+			secret + "a: .inf",
+			", document 1: line 3: Kubernetes has no infinite or undefined numbers; quote the value",
+		},
+		"a password that is an alias": {
+			secret + "a: *hunter2",
+			", document 1: line 3: an alias names no anchor of this document; if the value starts with *, quote it",
+		},
+		"a table from kubectl": {
+			"NAME   STATUS\na      Ready\n",
+			": holds no Kubernetes object, since nothing in it has an apiVersion and a kind; " +
+				"if it comes from kubectl get, add -o yaml",
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			result := load(tc.text)
@@ -137,7 +191,9 @@ func TestBadInputIsOneProblemThatQuotesNoValue(t *testing.T) {
 
 func TestOnlyLoadNeedsNames(t *testing.T) {
 	const text = "apiVersion: v1\nkind: Node\nmetadata: {generateName: a-}"
-	assert.Equal(t, []string{"standard input, document 1 (Node): metadata.name: is missing; give the object a name"}, problems(load(text)))
+	assert.Equal(t, []string{
+		"standard input, document 1 (Node): metadata.name: is missing; give the object a name",
+	}, problems(load(text)))
 	assert.Len(t, open(t, text).Objects(), 1)
 }
 
@@ -148,16 +204,22 @@ func TestNothingIsNoProblem(t *testing.T) {
 
 func TestIdenticalCopiesCountOnce(t *testing.T) {
 	result := load(nodeA + "---\n" + jsonA)
-	assert.Equal(t, []string{"standard input, document 1 (Node a)"}, places(result.Objects))
+	assert.Equal(t, []string{"standard input, document 1 (Node a)"}, descriptions(result.Objects))
 	assert.Empty(t, result.Problems)
 }
 
 func TestDifferentCopiesAreBothLeftOut(t *testing.T) {
 	const other = nodeA + "spec: {}\n"
-	for _, text := range []string{nodeA + "---\n" + other + "---\n" + nodeA, other + "---\n" + nodeA + "---\n" + other} {
+	for _, text := range []string{
+		nodeA + "---\n" + other + "---\n" + nodeA,
+		other + "---\n" + nodeA + "---\n" + other,
+	} {
 		result := load(text + "---\n" + nodeB)
-		assert.Equal(t, []string{"standard input, document 4 (Node b)"}, places(result.Objects))
-		require.Equal(t, []string{"standard input, document 1 (Node a): differs from the same object in standard input, document 2; keep one copy"}, problems(result))
+		assert.Equal(t, []string{"standard input, document 4 (Node b)"}, descriptions(result.Objects))
+		require.Equal(t, []string{
+			"standard input, document 1 (Node a): differs from the same object in standard input, document 2; " +
+				"keep one copy",
+		}, problems(result))
 		assert.Equal(t, "a", result.Problems[0].Object.GetName())
 	}
 }
