@@ -1,12 +1,17 @@
 package cli
 
 import (
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
+	"github.com/operator-verdict/verdict/clients/sidecar"
 	"github.com/operator-verdict/verdict/cmd/verdict/internal/inject"
+	verdictv1 "github.com/operator-verdict/verdict/gen/verdict/v1"
 	"github.com/operator-verdict/verdict/internal/fault"
+	"github.com/operator-verdict/verdict/internal/hypershift"
 )
 
 type injectCommand struct {
@@ -61,3 +66,63 @@ func (c *injectCommand) run(cmd *cobra.Command, more []string) error {
 		JSON: c.output == "json", Explain: c.explain,
 	}.Run(cmd.Context())
 }
+
+// minterFlags are the facts of the sidecar decision that no manifest has.
+type minterFlags struct {
+	given                                      sidecar.Facts
+	serviceAccount, token, gate, mode, profile string
+}
+
+func (m *minterFlags) add(f *pflag.FlagSet) {
+	g := &m.given
+	f.StringVar(&g.Versions.Server, "kube-version", "", "the API server's `version`, such as v1.30.4")
+	f.StringArrayVar(&g.Versions.Kubelets, "kubelet-version", nil,
+		"the `version` of a kubelet that may run the pod, or several with commas or spaces between; repeatable")
+	choiceFlag(f, &m.gate, "sidecar-gate", "", "", "the SidecarContainers feature gate, if known", "on", "off")
+	choiceFlag(f, &g.Platform, "platform", "", "", "the hosted cluster's platform", hypershift.Platforms...)
+	f.StringVar(&g.Image, "image", "", "the minter's `image`")
+	f.StringVar(&m.serviceAccount, "service-account", "", "the guest's service account, as `NAMESPACE/NAME`")
+	choiceFlag(f, &m.token, "token", "", "", "the tokens to mint", "cloud", "apiserver", "both")
+	f.StringVar(&g.IssuerURL, "issuer-url", "", "the audience of the apiserver token, a `URL`")
+	f.BoolVar(&g.OneShot, "one-shot", false, "mint once, in an ordinary init container")
+	f.StringVar(&g.KubeconfigSecret, "kubeconfig-secret", "",
+		"fetch the guest's kubeconfig from the Secret with this `name`, instead of a volume")
+	f.StringVar(&g.KubeconfigVolume, "kubeconfig-volume", "kubeconfig",
+		"the `name` of the volume with the guest's kubeconfig")
+	choiceFlag(f, &m.mode, "mode", "", "auto", "force a placement", "auto", "native", "container")
+	choiceFlag(f, &m.profile, "profile", "", "control-plane", "whose conventions the minter follows",
+		"control-plane", "csi")
+}
+
+func (m *minterFlags) facts() (sidecar.Facts, error) {
+	facts := m.given
+	// The rule ignores what follows a minor, so it would read a list as its first item.
+	facts.Versions.Kubelets = nil
+	for _, list := range m.given.Versions.Kubelets {
+		versions := strings.Fields(strings.ReplaceAll(list, ",", " "))
+		if len(versions) == 0 {
+			return facts, fault.BadInput("--kubelet-version is empty")
+		}
+		facts.Versions.Kubelets = append(facts.Versions.Kubelets, versions...)
+	}
+	namespace, name, _ := strings.Cut(m.serviceAccount, "/")
+	if namespace == "" || name == "" || strings.Contains(name, "/") {
+		return facts, fault.BadInput("--service-account: %q is not NAMESPACE/NAME", m.serviceAccount)
+	}
+	facts.ServiceAccount.Namespace = namespace
+	facts.ServiceAccount.Name = name
+	facts.Tokens = map[string][]verdictv1.Token{
+		"cloud":     {verdictv1.Token_TOKEN_CLOUD},
+		"apiserver": {verdictv1.Token_TOKEN_APISERVER},
+		"both":      {verdictv1.Token_TOKEN_CLOUD, verdictv1.Token_TOKEN_APISERVER},
+	}[m.token]
+	facts.Gate = verdictv1.FeatureGate(verdictv1.FeatureGate_value["FEATURE_GATE_"+enumName(m.gate)])
+	facts.Profile = verdictv1.SidecarProfile(verdictv1.SidecarProfile_value["SIDECAR_PROFILE_"+enumName(m.profile)])
+	if m.mode != "auto" {
+		facts.Mode = verdictv1.SidecarMode(verdictv1.SidecarMode_value["SIDECAR_MODE_"+enumName(m.mode)])
+	}
+	return facts, nil
+}
+
+// enumName spells a flag's word as the contract does, such as CONTROL_PLANE for control-plane.
+func enumName(word string) string { return strings.ToUpper(strings.ReplaceAll(word, "-", "_")) }

@@ -74,7 +74,7 @@ undoing a write, it backs off and says so.`,
 }
 
 func (c *operateCommand) run(ctx context.Context, cmd *cobra.Command) (err error) {
-	o := c.operator
+	o := &c.operator
 	if err := cmp.Or(c.scope.check(cmd), checkDecisions(o.Apply, o.Only)); err != nil {
 		return err
 	}
@@ -128,8 +128,7 @@ func (c *operateCommand) connect(ctx context.Context, cmd *cobra.Command) (grpc.
 	if d.server == "" {
 		return contract.WithLabels(engine, labels), nil
 	}
-	logger := logr.FromSlogHandler(c.daemon.logger.Handler())
-	options := []clients.Option{clients.WithLabels(labels), clients.WithLogger(logger)}
+	options := []clients.Option{clients.WithLabels(labels), clients.WithLogger(c.operator.Logger)}
 	if c.fallback {
 		options = append(options, clients.WithFallback(engine))
 	}

@@ -50,7 +50,7 @@ func (c *planCommand) run(cmd *cobra.Command, more []string) (err error) {
 	if err := cmp.Or(c.scope.check(cmd), refuseEmpty(cmd, "decision-log"), c.checkSource(more)); err != nil {
 		return err
 	}
-	p := c.plan
+	p := &c.plan
 	p.Streams = streams(cmd)
 	p.Files = append(p.Files, more...) // As in -f *.yaml.
 	p.JSON = c.output == "json"

@@ -196,7 +196,8 @@ stringData:
 		require.Zero(t, o.status, o.stderr)
 		logged, err := os.ReadFile(log)
 		require.NoError(t, err)
-		assert.NotRegexp(t, "never-printed|once-applied|northeurope|aGlkZGVu|hidden|c2hhZG93", o.stdout+o.stderr+string(logged))
+		written := o.stdout + o.stderr + string(logged)
+		assert.NotRegexp(t, "never-printed|once-applied|northeurope|aGlkZGVu|hidden|c2hhZG93", written)
 	}
 	testcases.AssertContains(t, []byte(`{"objects": [{
 		"metadata": {"annotations": {"kubectl.kubernetes.io/last-applied-configuration": "REDACTED",

@@ -74,14 +74,15 @@ Shoot garden-dev/moss: APPLY ReconcileDue -> APPLY ManualPoolsUpdated (2 answers
 
 func TestAReplayTellsTheSubjectsOfOneCallApart(t *testing.T) {
 	log := logOfPlan(t, example(t, "node"))
-	o := run("", "replay", "-f", log, "-o", "json", "--policy", file(t, "p.yaml", policyHeader+"node: {labels: {a: b}}"))
+	policy := file(t, "p.yaml", policyHeader+"node: {labels: {a: b}}")
+	o := run("", "replay", "-f", log, "-o", "json", "--policy", policy)
 	testcases.AssertContains(t, []byte(`{"different": 1, "subjects": [{
 		"subject": {"name": "alder", "cluster": "clusters-demo"},
 		"from": {"reason": "ReplacePool"}, "to": {"reason": "ReplacePool"},
 		"differences": ["setLabels[a]: (none) -> \"b\"",
 		"setLabels[hypershift.openshift.io/nodepool-globalps-enabled]: \"true\" -> (none)"]}]}`), []byte(o.stdout))
 
-	policy := file(t, "p.yaml", policyHeader+"node: {through: machine}")
+	policy = file(t, "p.yaml", policyHeader+"node: {through: machine}")
 	o = run("", "replay", "-f", log, "-o", "json", "--max-subjects", "1", "--policy", policy)
 	const want = `{"subjects": [{"to": {"reason": "LabelledThroughMachine"}}], "answersNotListed": 3}`
 	testcases.AssertContains(t, []byte(want), []byte(o.stdout))

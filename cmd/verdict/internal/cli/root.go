@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"runtime"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -15,6 +16,8 @@ import (
 	"github.com/operator-verdict/verdict/cmd/verdict/internal/terminal"
 	"github.com/operator-verdict/verdict/internal/contract"
 	"github.com/operator-verdict/verdict/internal/fault"
+	"github.com/operator-verdict/verdict/internal/process"
+	"github.com/operator-verdict/verdict/policy"
 )
 
 // The exit statuses. Zero means that the command ran, whatever was decided.
@@ -97,4 +100,18 @@ any other failure; 3 if a replay found differences.`,
 
 func streams(cmd *cobra.Command) terminal.Streams {
 	return terminal.Streams{In: cmd.InOrStdin(), Out: cmd.OutOrStdout(), Err: cmd.ErrOrStderr()}
+}
+
+func newVersion() *cobra.Command {
+	return &cobra.Command{
+		Use:     "version",
+		Short:   "Print the build, and the revision of its default policy",
+		Example: "  verdict version",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			_, err := fmt.Fprintf(cmd.OutOrStdout(), "verdict %s (%s, %s/%s), default policy %s\n",
+				process.Version(), runtime.Version(), runtime.GOOS, runtime.GOARCH, policy.Default().Revision())
+			return err
+		},
+	}
 }

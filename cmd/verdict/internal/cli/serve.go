@@ -48,7 +48,6 @@ OTEL_EXPORTER_OTLP_ENDPOINT is set.`,
 	}
 	d.add(cmd)
 	serveFlags(cmd.Flags(), &config)
-	securityFlags(cmd.Flags(), &config)
 	return cmd
 }
 
@@ -73,9 +72,7 @@ func serveFlags(f *pflag.FlagSet, c *server.Config) {
 		"how long to keep answering after SIGTERM, while reporting not serving")
 	f.DurationVar(&c.ShutdownTimeout, "shutdown-timeout", server.DefaultShutdownTimeout,
 		"how long after that to wait for calls to finish")
-}
 
-func securityFlags(f *pflag.FlagSet, c *server.Config) {
 	f.StringVar(&c.TLSCert, "tls-cert", "", "the `file` of the serving certificate")
 	f.StringVar(&c.TLSKey, "tls-key", "", "the `file` of its key")
 	f.StringVar(&c.TLSClientCA, "tls-client-ca", "", "accept callers with a certificate from the CAs in this `file`")

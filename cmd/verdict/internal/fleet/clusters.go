@@ -61,7 +61,9 @@ func Open(home string, others map[Role]string) (*Clusters, error) {
 
 func open(file string) (*Cluster, error) {
 	c, err := configure(file)
-	if err != nil {
+	if err != nil && file != "" {
+		return nil, fault.BadInput("kubeconfig %s: %v", file, err)
+	} else if err != nil {
 		return nil, fault.BadInput("%v", err)
 	}
 	c.Config.QPS = -1 // The API server's own priority and fairness does better than a limit here.
@@ -72,6 +74,7 @@ func open(file string) (*Cluster, error) {
 	return c, err
 }
 
+// configure uses the file alone. client-go's deferred loader would take an empty one to mean the pod's own cluster.
 func configure(file string) (*Cluster, error) {
 	if file == "" {
 		config, err := rest.InClusterConfig()
@@ -80,15 +83,6 @@ func configure(file string) (*Cluster, error) {
 		}
 		return &Cluster{Config: config}, err
 	}
-	c, err := load(file)
-	if err != nil {
-		return nil, fmt.Errorf("kubeconfig %s: %w", file, err)
-	}
-	return c, nil
-}
-
-// load uses the file alone. The deferred loader would take an empty one to mean the pod's own cluster.
-func load(file string) (*Cluster, error) {
 	raw, err := (&clientcmd.ClientConfigLoadingRules{ExplicitPath: file}).Load()
 	if err != nil {
 		return nil, err

@@ -1,9 +1,12 @@
 package plan
 
 import (
-	"bufio"
+	"encoding/base64"
 	"io"
 	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
 
 	"github.com/operator-verdict/verdict/cmd/verdict/internal/decisions"
 	"github.com/operator-verdict/verdict/cmd/verdict/internal/terminal"
@@ -24,30 +27,31 @@ type jsonDecision struct {
 	Trace     []terminal.Check `json:"trace,omitempty"`
 }
 
-// writeJSON writes every decision, and each object that would change, whole. It goes
-// item by item, so that a fleet's plan is never in memory as JSON all at once.
-func writeJSON(w io.Writer, rows []decisions.Row) error {
-	out := bufio.NewWriter(w)
-	_, _ = out.WriteString("{\n  \"decisions\": ") // Flush reports a failure.
-	if err := terminal.WriteJSONList(out, rows, decisionOf); err != nil {
-		return err
-	}
-	_, _ = out.WriteString(",\n  \"objects\": ")
-	changing := slices.DeleteFunc(slices.Clone(rows), func(row decisions.Row) bool { return row.After == nil })
-	if err := terminal.WriteJSONList(out, changing, objectOf); err != nil {
-		return err
-	}
-	_, _ = out.WriteString("\n}\n")
-	return out.Flush()
+type jsonPlan struct {
+	Decisions []jsonDecision  `json:"decisions"`
+	Objects   []object.Fields `json:"objects"`
 }
 
-func decisionOf(row decisions.Row) (jsonDecision, error) {
-	d := row.Decision
-	return jsonDecision{
-		Decision: row.Name, Subject: terminal.SubjectOf(d),
-		Action: contract.ActionName(d.GetAction()), Reason: d.GetReason(), Message: d.GetMessage(),
-		Hold: row.Hold, Claim: row.Claim, Overrides: row.Policy.GetOverrides(), ID: row.ID, Trace: terminal.Checks(d),
-	}, nil
+// writeJSON writes every decision, and each object that would change, whole.
+func writeJSON(w io.Writer, rows []decisions.Row) error {
+	plan := jsonPlan{Decisions: []jsonDecision{}, Objects: []object.Fields{}}
+	for _, row := range rows {
+		d := row.Decision
+		plan.Decisions = append(plan.Decisions, jsonDecision{
+			Decision: row.Name, Subject: terminal.SubjectOf(d),
+			Action: contract.ActionName(d.GetAction()), Reason: d.GetReason(), Message: d.GetMessage(),
+			Hold: row.Hold, Claim: row.Claim, Overrides: row.Policy.GetOverrides(), ID: row.ID,
+			Trace: terminal.Checks(d),
+		})
+		if row.After != nil {
+			after, err := objectOf(row)
+			if err != nil {
+				return err
+			}
+			plan.Objects = append(plan.Objects, after)
+		}
+	}
+	return terminal.NewJSONEncoder(w).Encode(plan)
 }
 
 func objectOf(row decisions.Row) (object.Fields, error) {
@@ -61,4 +65,39 @@ func objectOf(row decisions.Row) (object.Fields, error) {
 	}
 	redact(after, before, row.DecidedKeys)
 	return after, nil
+}
+
+const redacted = "REDACTED"
+
+// redact hides every value that was read from a Secret. Those that the decision
+// sets come from the hosted cluster's spec, and stay.
+func redact(secret, before object.Fields, decided []string) {
+	var hidden []string
+	for _, section := range []string{"data", "stringData"} {
+		for key, value := range object.At(before, section) {
+			text, _ := value.(string)
+			hidden = append(hidden, text)
+			if decoded, err := base64.StdEncoding.DecodeString(text); err == nil {
+				hidden = append(hidden, string(decoded))
+			}
+			_, kept := object.At(secret, section)[key]
+			// A value in data that stringData overrides is not the decided one.
+			_, shadowed := object.At(secret, "stringData")[key]
+			if kept && (!slices.Contains(decided, key) || section == "data" && shadowed) {
+				object.At(secret, section)[key] = redacted
+			}
+		}
+	}
+
+	// Other tools keep a copy of the object in an annotation, as kubectl does.
+	const minLength = 6 // A shorter value would match by chance.
+	annotations := object.At(secret, "metadata", "annotations")
+	for key, value := range annotations {
+		text, _ := value.(string)
+		isQuoted := func(h string) bool { return len(h) >= minLength && strings.Contains(text, h) }
+		looksLikeCopy := strings.Contains(text, `"data"`) || strings.Contains(text, `"stringData"`)
+		if key == corev1.LastAppliedConfigAnnotation || looksLikeCopy || slices.ContainsFunc(hidden, isQuoted) {
+			annotations[key] = redacted
+		}
+	}
 }

@@ -8,6 +8,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"text/tabwriter"
 
 	"github.com/operator-verdict/verdict/cmd/verdict/internal/decisions"
 	"github.com/operator-verdict/verdict/cmd/verdict/internal/terminal"
@@ -23,37 +24,34 @@ func writeText(w io.Writer, all []decisions.Row, explain bool) error {
 	}
 	// Every cluster on another platform has two or three such rows, which would drown the others.
 	rows := slices.DeleteFunc(slices.Clone(all), func(row decisions.Row) bool { return row.OffAzure && !explain })
-	table := [][4]string{{"SUBJECT", "ACTION", "REASON", "WHY"}}
-	for _, row := range rows {
-		d := row.Decision
-		subject := terminal.SubjectOf(d).String()
-		action := contract.ActionName(d.GetAction())
-		table = append(table, [4]string{subject, action, d.GetReason(), terminal.Text(d.GetMessage())})
-	}
-	if len(rows) == 0 {
-		table = nil
-	}
-	var widths [3]int
-	for _, cells := range table {
-		for i := range widths {
-			widths[i] = max(widths[i], len([]rune(cells[i])))
-		}
-	}
-
 	out := bufio.NewWriter(w)
-	for i, cells := range table {
-		for column, width := range widths {
-			fmt.Fprintf(out, "%-*s  ", width, cells[column])
-		}
-		fmt.Fprintln(out, cells[3])
-		if i > 0 {
-			for _, line := range details(rows[i-1]) {
+	if len(rows) > 0 {
+		lines := tableLines(rows)
+		fmt.Fprintln(out, lines[0])
+		for i, row := range rows {
+			fmt.Fprintln(out, lines[i+1])
+			for _, line := range details(row) {
 				fmt.Fprintln(out, "    "+line)
 			}
 		}
 	}
 	fmt.Fprintln(out, total(all, len(all)-len(rows)))
 	return out.Flush()
+}
+
+// tableLines returns the header and a line for each row, in aligned columns.
+func tableLines(rows []decisions.Row) []string {
+	var text strings.Builder
+	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(table, "SUBJECT\tACTION\tREASON\tWHY")
+	for _, row := range rows {
+		d := row.Decision
+		action := contract.ActionName(d.GetAction())
+		why := terminal.Text(d.GetMessage())
+		fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", terminal.SubjectOf(d), action, d.GetReason(), why)
+	}
+	_ = table.Flush() // A Builder cannot fail.
+	return strings.Split(text.String(), "\n")
 }
 
 func details(row decisions.Row) []string {

@@ -44,7 +44,8 @@ func (c Command) Run(ctx context.Context) (err error) {
 		if info, err := os.Stat(name); err == nil && info.Mode().IsRegular() {
 			sizes[i] = info.Size()
 		} else if err == nil && info.IsDir() {
-			return fault.BadInput("%s is a folder; name the logs in it, as in -f %s", name, filepath.Join(name, "*.jsonl"))
+			logs := filepath.Join(name, "*.jsonl")
+			return fault.BadInput("%s is a folder; name the logs in it, as in -f %s", name, logs)
 		}
 	}
 	for i, name := range c.Files {
@@ -58,7 +59,7 @@ func (c Command) Run(ctx context.Context) (err error) {
 		c.Sayf("the log has no calls, so nothing was tested")
 	}
 	if c.JSON {
-		err = terminal.NewJSONEncoder(c.Out, "").Encode(result)
+		err = terminal.NewJSONEncoder(c.Out).Encode(result)
 	} else {
 		err = result.writeText(c.Out)
 	}

@@ -3,9 +3,14 @@
 package terminal
 
 import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"io"
 	"strconv"
 	"strings"
 	"unicode"
+	"unicode/utf16"
 	"unicode/utf8"
 )
 
@@ -39,4 +44,38 @@ func Count(n int, noun string) string {
 func List(words []string) string {
 	last := len(words) - 1
 	return strings.Join(words[:last], ", ") + " and " + words[last]
+}
+
+// JSON returns a writer for encoded JSON that also escapes what JSON allows and a
+// terminal obeys, such as U+009B. Each Write must hold whole characters.
+func JSON(w io.Writer) io.Writer { return jsonWriter{w} }
+
+// NewJSONEncoder writes indented JSON through JSON.
+func NewJSONEncoder(w io.Writer) *json.Encoder {
+	encoder := json.NewEncoder(JSON(w))
+	encoder.SetIndent("", "  ")
+	encoder.SetEscapeHTML(false)
+	return encoder
+}
+
+type jsonWriter struct{ io.Writer }
+
+func (w jsonWriter) Write(encoded []byte) (int, error) {
+	// Below DEL, the encoder has escaped all that is not its own layout.
+	escape := func(r rune) bool { return r >= 0x7f && isUnsafe(r) }
+	if !bytes.ContainsFunc(encoded, escape) {
+		return w.Writer.Write(encoded)
+	}
+	var out []byte
+	for _, r := range string(encoded) {
+		if !escape(r) {
+			out = utf8.AppendRune(out, r)
+			continue
+		}
+		for _, unit := range utf16.AppendRune(nil, r) {
+			out = fmt.Appendf(out, `\u%04x`, unit)
+		}
+	}
+	_, err := w.Writer.Write(out)
+	return len(encoded), err
 }
