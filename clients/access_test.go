@@ -64,7 +64,8 @@ func TestAKubeconfigsCertificateProvesTheCaller(t *testing.T) {
 	inline.KeyData, err = os.ReadFile(inFiles.KeyFile)
 	require.NoError(t, err)
 	for _, kubeconfig := range []*rest.Config{&inFiles, &inline} {
-		_, err := ask(dial(t, address, clients.WithCA(config.TLSClientCA), clients.WithKubeconfigCertificate(kubeconfig)), nil)
+		conn := dial(t, address, clients.WithCA(config.TLSClientCA), clients.WithKubeconfigCertificate(kubeconfig))
+		_, err := ask(conn, nil)
 		require.NoError(t, err)
 	}
 	_, err = clients.Dial(address, clients.WithKubeconfigCertificate(&rest.Config{BearerToken: "t"}))
@@ -107,7 +108,8 @@ func TestMetricsAndLogsNeedNoManager(t *testing.T) {
 		names = append(names, family.GetName())
 	}
 	assert.Subset(t, names, []string{
-		"verdict_grpc_client_started_total", "verdict_grpc_client_handled_total", "verdict_grpc_client_handling_seconds",
+		"verdict_grpc_client_started_total", "verdict_grpc_client_handled_total",
+		"verdict_grpc_client_handling_seconds",
 		"verdict_grpc_client_msg_sent_total", "verdict_grpc_client_msg_received_total",
 	})
 }

@@ -58,25 +58,27 @@ func (c Change) write(ctx context.Context, to client.Client) error {
 	status, statusDiffers := rest["status"]
 	if statusDiffers {
 		delete(rest, "status")
-		if err := to.Status().Patch(ctx, stored, locked{object.Fields{"status": status}}, fieldOwner); err != nil {
+		patch := lockedPatch{object.Fields{"status": status}}
+		if err := to.Status().Patch(ctx, stored, patch, fieldOwner); err != nil {
 			return err
 		}
 	}
 	if len(rest) == 0 {
 		return nil
 	}
-	if err = to.Patch(ctx, stored, locked{rest}, fieldOwner); err != nil && statusDiffers {
+	err = to.Patch(ctx, stored, lockedPatch{rest}, fieldOwner)
+	if err != nil && statusDiffers {
 		return fault.New(fault.ErrStatusWritten, err, "after its status: %v", err)
 	}
 	return err
 }
 
-// locked is a merge patch that holds only under the resourceVersion of the object it is sent for.
-type locked struct{ fields object.Fields }
+// lockedPatch is a merge patch that applies only at the resourceVersion of the object that it is sent for.
+type lockedPatch struct{ fields object.Fields }
 
-func (locked) Type() types.PatchType { return types.MergePatchType }
+func (lockedPatch) Type() types.PatchType { return types.MergePatchType }
 
-func (p locked) Data(o client.Object) ([]byte, error) {
+func (p lockedPatch) Data(o client.Object) ([]byte, error) {
 	if o.GetResourceVersion() == "" {
 		return nil, fmt.Errorf("%s has no resourceVersion; read it from the cluster first", object.Name(o))
 	}

@@ -38,9 +38,11 @@ func newCredentials(to target, o options) (c *rotatingCredentials, err error) {
 	}
 	switch {
 	case o.tls && o.insecure:
-		return nil, errors.New("an insecure connection cannot be combined with a CA, certificate or token: those need TLS")
+		return nil, errors.New(
+			"an insecure connection cannot be combined with a CA, certificate or token: those need TLS")
 	case !o.tls && !o.insecure && !transport.IsLoopback(to.address()):
-		return nil, fmt.Errorf("%s is not a loopback address, so it needs TLS: name a CA, or ask for an insecure connection", to.address())
+		return nil, fmt.Errorf(
+			"%s is not a loopback address, so it needs TLS: name a CA, or ask for an insecure connection", to.address())
 	case !o.tls:
 		return c, nil
 	}
@@ -68,8 +70,8 @@ func (c *rotatingCredentials) dialOptions() []grpc.DialOption {
 	return options
 }
 
-// poll reads the files again, and says whether the connections should be made anew.
-func (c *rotatingCredentials) poll() bool {
+// poll reads the files again. It returns true if the connections should be made anew.
+func (c *rotatingCredentials) poll() (reconnect bool) {
 	poll(c.token, c.logger)
 	newCA := poll(c.ca, c.logger)
 	newPair := poll(c.pair, c.logger)
@@ -80,16 +82,18 @@ func poll[T any](files *reload.Value[T], logger logr.Logger) bool {
 	if files == nil {
 		return false
 	}
-	acted, err := files.Poll()
+	changed, err := files.Poll()
 	if err != nil {
 		logger.Error(err, "The new credentials are not valid, so the last good ones stay")
 	}
-	return acted && err == nil
+	return changed && err == nil
 }
 
 func (c *rotatingCredentials) Clone() credentials.TransportCredentials { return c }
 
-func (c *rotatingCredentials) ClientHandshake(ctx context.Context, _ string, conn net.Conn) (net.Conn, credentials.AuthInfo, error) {
+func (c *rotatingCredentials) ClientHandshake(
+	ctx context.Context, _ string, conn net.Conn,
+) (net.Conn, credentials.AuthInfo, error) {
 	config := &tls.Config{MinVersion: tls.VersionTLS12}
 	if c.ca != nil {
 		config.RootCAs = c.ca.Get().Pool

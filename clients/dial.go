@@ -1,11 +1,3 @@
-// Package clients connects an operator to verdict, and says what to do when that
-// fails: hold. An outage can delay a change, and never makes a wrong one.
-//
-// Each decision has a package below this one. Its Request turns objects into a
-// request, its Apply checks the answer and turns it into a Change, its Decide does
-// both around the call, and its Reconciler does that on every relevant event.
-//
-// They take any grpc.ClientConnInterface: a Conn from Dial, or a policy.Engine.
 package clients
 
 import (
@@ -75,12 +67,16 @@ func Dial(target string, opts ...Option) (*Conn, error) {
 		grpc.WithResolvers(&lookup{target: to, credentials: creds, loopbackOnly: !o.tls && !o.insecure}),
 		grpc.WithDefaultServiceConfig(serviceConfig),
 		grpc.WithConnectParams(grpc.ConnectParams{
-			Backoff: backoff.Config{BaseDelay: 100 * time.Millisecond, Multiplier: 1.6, Jitter: 0.2, MaxDelay: 2 * time.Second},
-			// A new replica has every operator's handshake to make at once. One that is cut off is work to do again.
+			Backoff: backoff.Config{
+				BaseDelay: 100 * time.Millisecond, Multiplier: 1.6, Jitter: 0.2, MaxDelay: 2 * time.Second,
+			},
+			// A new replica gets every operator's handshake at once, and cutting one off would only add work.
 			MinConnectTimeout: transport.HandshakeTimeout,
 		}),
 		// Ten seconds is the least that gRPC allows. A replica that hangs is dropped after twelve.
-		grpc.WithKeepaliveParams(keepalive.ClientParameters{Time: 10 * time.Second, Timeout: 2 * time.Second, PermitWithoutStream: true}),
+		grpc.WithKeepaliveParams(keepalive.ClientParameters{
+			Time: 10 * time.Second, Timeout: 2 * time.Second, PermitWithoutStream: true,
+		}),
 		grpc.WithIdleTimeout(0),
 		grpc.WithNoProxy(),
 		grpc.WithStaticStreamWindowSize(transport.WindowBytes),
@@ -97,8 +93,11 @@ func Dial(target string, opts ...Option) (*Conn, error) {
 	conn.Connect()
 
 	c := &Conn{
-		name: "verdict at " + to.address(), grpc: conn, remote: contract.WithLabels(conn, o.callerLabels()),
-		timeout: o.timeout, policies: &policyMemory{span: o.serialMemory, now: time.Now},
+		name:     "verdict at " + to.address(),
+		grpc:     conn,
+		remote:   contract.WithLabels(conn, o.callerLabels()),
+		timeout:  o.timeout,
+		policies: &policyMemory{span: o.serialMemory, now: time.Now},
 	}
 	if o.fallback != nil {
 		c.fallback = contract.WithLabels(o.fallback, o.callerLabels())
@@ -124,8 +123,10 @@ func (c *Conn) Invoke(ctx context.Context, method string, args, reply any, opts 
 	if err := c.fallback.Invoke(ctx, method, args, reply); err != nil {
 		return fault.Classify("the fallback for "+c.name, err)
 	}
-	if own, last := response.GetPolicy().GetRevision(), c.policies.lastRevision(); last != "" && own != last {
-		return fault.New(ErrStalePolicy, err, "%v, and the fallback's policy %s is not the service's %s", err, own, last)
+	own := response.GetPolicy().GetRevision()
+	if last := c.policies.lastRevision(); last != "" && own != last {
+		return fault.New(ErrStalePolicy, err,
+			"%v, and the fallback's policy %s is not the service's %s", err, own, last)
 	}
 	metrics.Fallbacks.Inc()
 	return nil
@@ -143,7 +144,9 @@ func (c *Conn) invokeRemote(ctx context.Context, method string, args, reply any,
 }
 
 // NewStream implements grpc.ClientConnInterface, for health watches. No decision streams.
-func (c *Conn) NewStream(ctx context.Context, desc *grpc.StreamDesc, method string, opts ...grpc.CallOption) (grpc.ClientStream, error) {
+func (c *Conn) NewStream(
+	ctx context.Context, desc *grpc.StreamDesc, method string, opts ...grpc.CallOption,
+) (grpc.ClientStream, error) {
 	return c.grpc.NewStream(ctx, desc, method, opts...)
 }
 

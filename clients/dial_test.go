@@ -39,7 +39,10 @@ func serve(t *testing.T, config server.Config, settings string) (address string,
 	ctx, cancel := context.WithCancel(context.Background())
 	var serving sync.WaitGroup
 	serving.Go(func() { assert.NoError(t, s.Serve(ctx)) })
-	stop = func() { cancel(); serving.Wait() }
+	stop = func() {
+		cancel()
+		serving.Wait()
+	}
 	t.Cleanup(stop)
 	return s.Addr(), stop
 }
@@ -66,13 +69,14 @@ func engine(t *testing.T, settings string) *policy.Engine {
 func TestDialRefusesWhatIsUnsafeBeforeItConnects(t *testing.T) {
 	t.Parallel()
 	token := testpki.Write(filepath.Join(t.TempDir(), "token"), []byte("t"))
+	insecure := clients.WithInsecure()
 	remote := testdns.Start(t).Target("8980")
 	for want, c := range map[string]struct {
 		target  string
 		options []clients.Option
 	}{
 		"is not a loopback address": {remote, nil},
-		"those need TLS":            {"127.0.0.1:1", []clients.Option{clients.WithInsecure(), clients.WithToken(token)}},
+		"those need TLS":            {"127.0.0.1:1", []clients.Option{insecure, clients.WithToken(token)}},
 		"missing.crt":               {"127.0.0.1:1", []clients.Option{clients.WithCA("missing.crt")}},
 		"WithCA needs the name":     {"127.0.0.1:1", []clients.Option{clients.WithCA("")}},
 		"WithFallback needs":        {"127.0.0.1:1", []clients.Option{clients.WithFallback(nil)}},
@@ -85,7 +89,8 @@ func TestDialRefusesWhatIsUnsafeBeforeItConnects(t *testing.T) {
 
 func TestAFailureIsAClassAndASentence(t *testing.T) {
 	t.Parallel()
-	ca, folder := testpki.NewCA("ca"), t.TempDir()
+	ca := testpki.NewCA("ca")
+	folder := t.TempDir()
 	config := server.Config{TLSClientCA: testpki.Write(filepath.Join(folder, "ca.crt"), ca.PEM)}
 	config.TLSCert, config.TLSKey = ca.Issue("verdict", "127.0.0.1").Write(folder, "tls")
 	secure, _ := serve(t, config, "")
@@ -96,24 +101,29 @@ func TestAFailureIsAClassAndASentence(t *testing.T) {
 	require.NoError(t, err)
 	defer func() { _ = silent.Close() }()
 	otherCA := testpki.Write(filepath.Join(folder, "other.crt"), testpki.NewCA("other").PEM)
+	token := testpki.Write(filepath.Join(folder, "token"), []byte("t"))
+	unknownHost := dial(t, testdns.Start(t).Target("1"), clients.WithInsecure())
+	impatient := dial(t, silent.Addr().String(), clients.WithTimeout(time.Millisecond))
+	unproven := dial(t, secure, clients.WithCA(config.TLSClientCA))
 
-	for want, c := range map[string]struct {
+	for _, c := range []struct {
 		conn  *clients.Conn
 		class error
+		want  string
 	}{
-		"verdict at " + gone + " is unavailable: the connection was refused": {dial(t, gone), clients.ErrUnavailable},
-		"looking up verdict.test.: no such host":                             {dial(t, testdns.Start(t).Target("1"), clients.WithInsecure()), clients.ErrUnavailable},
-		"did not answer in time":                                             {dial(t, silent.Addr().String(), clients.WithTimeout(time.Millisecond)), clients.ErrUnavailable},
-		"certificate signed by unknown authority":                            {dial(t, secure, clients.WithCA(otherCA)), clients.ErrUnavailable},
-		"it does not speak TLS":                                              {dial(t, plain, clients.WithToken(testpki.Write(folder+"/token", []byte("t")))), clients.ErrUnavailable},
-		"refused the caller: the caller must prove itself":                   {dial(t, secure, clients.WithCA(config.TLSClientCA)), clients.ErrDenied},
+		{dial(t, gone), clients.ErrUnavailable, "verdict at " + gone + " is unavailable: the connection was refused"},
+		{unknownHost, clients.ErrUnavailable, "looking up verdict.test.: no such host"},
+		{impatient, clients.ErrUnavailable, "did not answer in time"},
+		{dial(t, secure, clients.WithCA(otherCA)), clients.ErrUnavailable, "certificate signed by unknown authority"},
+		{dial(t, plain, clients.WithToken(token)), clients.ErrUnavailable, "it does not speak TLS"},
+		{unproven, clients.ErrDenied, "refused the caller: the caller must prove itself"},
 	} {
 		_, err := ask(c.conn, nil)
-		require.ErrorIs(t, err, c.class, want)
-		require.ErrorContains(t, err, want)
+		require.ErrorIs(t, err, c.class, c.want)
+		require.ErrorContains(t, err, c.want)
 		assert.NotRegexp(t, `rpc error|desc =|transport:`, err.Error())
 		result, err := clients.Requeue(err)
-		require.NoError(t, err, "a hold is no error to the work queue, whose backoff would grow")
+		require.NoError(t, err, "an outage is no error to the work queue, whose backoff would grow")
 		assert.InDelta(t, 2.5, result.RequeueAfter.Seconds(), 0.5)
 	}
 
@@ -125,7 +135,8 @@ func TestAFailureIsAClassAndASentence(t *testing.T) {
 
 func TestTheCallersLabelsGoOverTheRequests(t *testing.T) {
 	t.Parallel()
-	address, _ := serve(t, server.Config{}, "overrides: [{name: canary, selector: {matchLabels: {stage: canary, region: eu}}}]")
+	address, _ := serve(t, server.Config{},
+		"overrides: [{name: canary, selector: {matchLabels: {stage: canary, region: eu}}}]")
 	labels := map[string]string{"stage": "live", "region": "eu"}
 	info, err := ask(dial(t, address, clients.WithLabels(map[string]string{"stage": "canary"})), labels)
 	require.NoError(t, err)
@@ -139,7 +150,10 @@ func TestAReplicaThatIsBehindIsNotBelieved(t *testing.T) {
 	_, port, _ := net.SplitHostPort(behind)
 	serve(t, server.Config{Listen: "127.0.0.8:" + port}, "serial: 2\nsidecar: {mode: container}")
 	conn := dial(t, testdns.Start(t, "127.0.0.7", "127.0.0.8").Target(port), clients.WithInsecure())
-	require.Eventually(t, func() bool { _, err := ask(conn, nil); return errors.Is(err, clients.ErrStalePolicy) }, patience, time.Millisecond)
+	require.Eventually(t, func() bool {
+		_, err := ask(conn, nil)
+		return errors.Is(err, clients.ErrStalePolicy)
+	}, patience, time.Millisecond)
 	for range 20 {
 		if info, err := ask(conn, nil); err == nil {
 			assert.EqualValues(t, 2, info.GetSerial())
@@ -153,7 +167,8 @@ func TestTheFallbackAnswersOnlyUnderTheServicesLastRevision(t *testing.T) {
 	t.Parallel()
 	const fleet = "sidecar: {mode: container}\n"
 	address, stop := serve(t, server.Config{Listen: "127.0.0.9:0"}, fleet+"serial: 9")
-	same, other := dial(t, address, clients.WithFallback(engine(t, fleet))), dial(t, address, clients.WithFallback(engine(t, "")))
+	same := dial(t, address, clients.WithFallback(engine(t, fleet)))
+	other := dial(t, address, clients.WithFallback(engine(t, "")))
 	for _, conn := range []*clients.Conn{same, other} {
 		info, err := ask(conn, nil)
 		require.NoError(t, err)

@@ -28,11 +28,11 @@ var (
 	ErrRejected = fault.ErrRejected
 )
 
-// IsHold says whether an error means: change nothing, and ask again in a few
-// seconds. That is so for all classes but ErrBadInput and ErrRejected.
+// IsHold says whether an error is an outage: there is no usable answer, so change nothing, and
+// ask again in a few seconds. That is so for all classes but ErrBadInput and ErrRejected.
 func IsHold(err error) bool { return fault.HoldCause(err) != "" }
 
-// Requeue turns an error into what a reconciler returns. A hold becomes a requeue
+// Requeue turns an error into what a reconciler returns. An outage becomes a requeue
 // in two to three seconds: as an error, its backoff would grow to minutes.
 func Requeue(err error) (reconcile.Result, error) {
 	if IsHold(err) {

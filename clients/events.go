@@ -61,22 +61,20 @@ func (s *eitherSink) Patch(ctx context.Context, event *eventsv1.Event, patch []b
 
 func (s *eitherSink) write(write func(events.EventSink) (*eventsv1.Event, error)) (*eventsv1.Event, error) {
 	useCore := s.useCore.Load()
-	event, err := write(s.sink(useCore))
+	first := s.newer
+	second := s.core
+	if useCore {
+		first, second = second, first
+	}
+	event, err := write(first)
 	if !apierrors.IsForbidden(err) {
 		return event, err
 	}
-	event, err = write(s.sink(!useCore))
+	event, err = write(second)
 	if err == nil {
 		s.useCore.Store(!useCore)
 	}
 	return event, err
-}
-
-func (s *eitherSink) sink(core bool) events.EventSink {
-	if core {
-		return s.core
-	}
-	return s.newer
 }
 
 // coreSink writes Events through the core API. Both APIs serve the same stored objects.

@@ -34,7 +34,9 @@ type lookup struct {
 
 func (*lookup) Scheme() string { return scheme }
 
-func (l *lookup) Build(_ resolver.Target, conn resolver.ClientConn, _ resolver.BuildOptions) (resolver.Resolver, error) {
+func (l *lookup) Build(
+	_ resolver.Target, conn resolver.ClientConn, _ resolver.BuildOptions,
+) (resolver.Resolver, error) {
 	ctx, cancel := context.WithCancel(context.Background())
 	w := &watcher{lookup: l, conn: conn, cancel: cancel}
 	go w.run(ctx)
@@ -63,7 +65,11 @@ func (w *watcher) run(ctx context.Context) {
 	defer ticker.Stop()
 	var looked time.Time
 	for {
-		if since := time.Since(looked); since >= lookupEvery || since >= lookupSoon && (w.soon.Load() || w.addresses == nil) {
+		interval := lookupEvery
+		if w.soon.Load() || w.addresses == nil {
+			interval = lookupSoon
+		}
+		if time.Since(looked) >= interval {
 			looked = time.Now()
 			w.soon.Store(false)
 			w.resolve(ctx)
@@ -73,7 +79,8 @@ func (w *watcher) run(ctx context.Context) {
 			return
 		case <-ticker.C:
 		}
-		if w.credentials.poll() && w.addresses != nil {
+		reconnect := w.credentials.poll()
+		if reconnect && w.addresses != nil {
 			w.generation++
 			w.publish()
 		}
@@ -96,7 +103,8 @@ func (w *watcher) find(ctx context.Context) ([]netip.Addr, error) {
 	ctx, cancel := context.WithTimeout(ctx, lookupTimeout)
 	defer cancel()
 	found, err := w.target.resolver().LookupNetIP(ctx, "ip", w.target.host)
-	if dns := (*net.DNSError)(nil); errors.As(err, &dns) {
+	var dns *net.DNSError
+	if errors.As(err, &dns) {
 		return nil, errors.New(dns.Err)
 	}
 	for i := range found {

@@ -29,20 +29,30 @@ type options struct {
 
 // WithCA connects over TLS and trusts the CAs in a file, which is read again when it changes.
 func WithCA(file string) Option {
-	return func(o *options) { o.tls, o.caFile = true, o.required("WithCA", file) }
+	return func(o *options) {
+		o.tls = true
+		o.caFile = o.requireFile("WithCA", file)
+	}
 }
 
 // WithSystemCAs connects over TLS and trusts the system's CAs.
 func WithSystemCAs() Option { return func(o *options) { o.tls = true } }
 
 // WithServerName expects this name in the server's certificate, instead of the target's host.
-func WithServerName(name string) Option { return func(o *options) { o.tls, o.serverName = true, name } }
+func WithServerName(name string) Option {
+	return func(o *options) {
+		o.tls = true
+		o.serverName = name
+	}
+}
 
 // WithClientCertificate proves the caller with a certificate. When its files change,
 // calls move to new connections that use the new pair.
 func WithClientCertificate(certFile, keyFile string) Option {
 	return func(o *options) {
-		o.tls, o.certFile, o.keyFile = true, o.required("WithClientCertificate", certFile), o.required("WithClientCertificate", keyFile)
+		o.tls = true
+		o.certFile = o.requireFile("WithClientCertificate", certFile)
+		o.keyFile = o.requireFile("WithClientCertificate", keyFile)
 	}
 }
 
@@ -71,7 +81,10 @@ func WithLogger(logger logr.Logger) Option { return func(o *options) { o.logger 
 // WithToken proves the caller with the projected service account token in a file,
 // which is read again when it changes. It implies TLS, even on loopback.
 func WithToken(file string) Option {
-	return func(o *options) { o.tls, o.tokenFile = true, o.required("WithToken", file) }
+	return func(o *options) {
+		o.tls = true
+		o.tokenFile = o.requireFile("WithToken", file)
+	}
 }
 
 // WithInsecure allows plain text to an address that is not loopback. Whoever is on
@@ -96,18 +109,20 @@ func WithSerialMemory(memory time.Duration) Option {
 }
 
 // WithFallback answers from an engine while the service is unavailable, instead of
-// holding. Give it the fleet's policy, as policy.NewEngine(p): its answers are
+// waiting. Give it the fleet's policy, as policy.NewEngine(p): its answers are
 // refused if their revision is not the last one that the service gave.
 func WithFallback(engine grpc.ClientConnInterface) Option {
 	return func(o *options) {
-		if o.fallback = engine; engine == nil {
+		o.fallback = engine
+		if engine == nil {
 			o.err = errors.New("WithFallback needs an engine")
 		}
 	}
 }
 
-// required keeps an unset variable from silently turning a protection off.
-func (o *options) required(option, file string) string {
+// requireFile records an error for an empty name. That keeps an unset variable from
+// silently turning a protection off.
+func (o *options) requireFile(option, file string) string {
 	if file == "" {
 		o.err = errors.New(option + " needs the name of a file")
 	}

@@ -16,45 +16,38 @@ type policyMemory struct {
 	now  func() time.Time
 
 	mu       sync.Mutex
-	lastSeen map[edition]sighting
+	seen     map[policyVersion]lastAnswer
 	revision string
 }
 
-// edition orders answers: by the policy's serial, and then by the service's build.
-type edition struct{ serial, rules uint64 }
-
-type sighting struct {
-	at       time.Time
-	revision string
-}
-
-func (e edition) after(other edition) bool {
-	return e.serial > other.serial || e.serial == other.serial && e.rules > other.rules
-}
-
+// accept records an answer's policy, or returns ErrStalePolicy if a newer one was seen within the span.
 func (m *policyMemory) accept(policy *verdictv1.PolicyInfo) error {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	now, got := m.now(), edition{policy.GetSerial(), policy.GetRulesVersion()}
-	maps.DeleteFunc(m.lastSeen, func(_ edition, s sighting) bool { return now.Sub(s.at) >= m.span })
+	now := m.now()
+	maps.DeleteFunc(m.seen, func(_ policyVersion, last lastAnswer) bool { return now.Sub(last.at) >= m.span })
+	got := policyVersion{policy.GetSerial(), policy.GetRulesVersion()}
 	latest := got
-	for seen := range m.lastSeen {
-		if seen.after(latest) {
-			latest = seen
+	for version := range m.seen {
+		if version.after(latest) {
+			latest = version
 		}
 	}
 	switch {
-	case latest != got && m.lastSeen[latest].revision == policy.GetRevision():
+	case latest != got && m.seen[latest].revision == policy.GetRevision():
 		return nil // Equal revisions give equal answers, as when only the serial was raised.
 	case latest.serial > got.serial:
-		return fault.New(ErrStalePolicy, nil, "a replica answered under policy serial %d, and %d was seen in the last %s", got.serial, latest.serial, m.span)
+		const format = "a replica answered under policy serial %d, and %d was seen in the last %s"
+		return fault.New(ErrStalePolicy, nil, format, got.serial, latest.serial, m.span)
 	case latest.rules > got.rules:
-		return fault.New(ErrStalePolicy, nil, "a replica answered with version %d of the rules, and %d was seen in the last %s", got.rules, latest.rules, m.span)
+		const format = "a replica answered with version %d of the rules, and %d was seen in the last %s"
+		return fault.New(ErrStalePolicy, nil, format, got.rules, latest.rules, m.span)
 	}
-	if m.lastSeen == nil {
-		m.lastSeen = map[edition]sighting{}
+	if m.seen == nil {
+		m.seen = map[policyVersion]lastAnswer{}
 	}
-	m.lastSeen[got], m.revision = sighting{now, policy.GetRevision()}, policy.GetRevision()
+	m.revision = policy.GetRevision()
+	m.seen[got] = lastAnswer{at: now, revision: m.revision}
 	return nil
 }
 
@@ -62,4 +55,17 @@ func (m *policyMemory) lastRevision() string {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	return m.revision
+}
+
+// policyVersion orders answers: by the policy's serial, and then by the version of the service's rules.
+type policyVersion struct{ serial, rules uint64 }
+
+func (v policyVersion) after(other policyVersion) bool {
+	return v.serial > other.serial || v.serial == other.serial && v.rules > other.rules
+}
+
+// lastAnswer is the most recent answer under one policyVersion.
+type lastAnswer struct {
+	at       time.Time
+	revision string
 }

@@ -24,7 +24,8 @@ func TestARollbackTakesEffectOnceTheHigherSerialHasNotBeenSeenForAWhile(t *testi
 		{9, 7, true}, {9, 8, true}, {9, 7, false},
 	} {
 		now = time.Time{}.Add(step.minute * time.Minute)
-		assert.Equal(t, step.accepted, memory.accept(&verdictv1.PolicyInfo{Serial: step.serial, Revision: fmt.Sprint("r", step.serial)}) == nil, step)
+		err := memory.accept(&verdictv1.PolicyInfo{Serial: step.serial, Revision: fmt.Sprint("r", step.serial)})
+		assert.Equal(t, step.accepted, err == nil, step)
 	}
 }
 
@@ -32,7 +33,8 @@ func TestAnOlderBuildIsNotBelievedWhileANewerOneRollsOut(t *testing.T) {
 	memory := &policyMemory{span: time.Hour, now: time.Now}
 	require.NoError(t, memory.accept(&verdictv1.PolicyInfo{Serial: 7, RulesVersion: 2, Revision: "new"}))
 	require.ErrorIs(t, memory.accept(&verdictv1.PolicyInfo{Serial: 7, RulesVersion: 1}), ErrStalePolicy)
-	assert.NoError(t, memory.accept(&verdictv1.PolicyInfo{Serial: 8, RulesVersion: 1}), "a higher serial takes a rollback through at once")
+	assert.NoError(t, memory.accept(&verdictv1.PolicyInfo{Serial: 8, RulesVersion: 1}),
+		"a higher serial takes a rollback through at once")
 }
 
 func TestALowerSerialOfTheSameRevisionIsAsGood(t *testing.T) {

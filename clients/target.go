@@ -24,9 +24,11 @@ func parseTarget(text string) (target, error) {
 	host, port, splitErr := net.SplitHostPort(address)
 	number, portErr := strconv.ParseUint(port, 10, 16)
 	if splitErr != nil || portErr != nil || host == "" || strings.ContainsAny(host, "/ %?#") {
-		return t, fmt.Errorf("%q is not an address; write it like 127.0.0.1:8980 or dns:///verdict.verdict-system.svc:8980", text)
+		return t, fmt.Errorf(
+			"%q is not an address; write it like 127.0.0.1:8980 or dns:///verdict.verdict-system.svc:8980", text)
 	}
-	t.host, t.port = host, uint16(number)
+	t.host = host
+	t.port = uint16(number)
 	if _, _, err := net.SplitHostPort(t.dnsServer); err != nil && t.dnsServer != "" {
 		t.dnsServer = net.JoinHostPort(strings.Trim(t.dnsServer, "[]"), "53")
 	}

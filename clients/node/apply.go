@@ -31,7 +31,8 @@ func Decide(ctx context.Context, conn grpc.ClientConnInterface, facts Facts) ([]
 		if errors.Is(err, clients.ErrBadInput) {
 			badInput = errors.Join(badInput, err)
 			continue
-		} else if err != nil {
+		}
+		if err != nil {
 			return nil, err
 		}
 		changes, err := objects.apply(request, response)
@@ -48,7 +49,9 @@ func Decide(ctx context.Context, conn grpc.ClientConnInterface, facts Facts) ([]
 
 // Apply checks a response against its request, and returns what it does to each
 // Node, and then to each Machine that it has an answer for.
-func Apply(facts Facts, request *verdictv1.DecideNodeLabelsRequest, response *verdictv1.DecideNodeLabelsResponse) ([]clients.Change, error) {
+func Apply(
+	facts Facts, request *verdictv1.DecideNodeLabelsRequest, response *verdictv1.DecideNodeLabelsResponse,
+) ([]clients.Change, error) {
 	return indexObjects(facts).apply(request, response)
 }
 
@@ -67,27 +70,34 @@ func indexObjects(facts Facts) objectsByName {
 	return index
 }
 
-func (x objectsByName) apply(request *verdictv1.DecideNodeLabelsRequest, response *verdictv1.DecideNodeLabelsResponse) ([]clients.Change, error) {
-	nodes, machines := response.GetNodes(), response.GetMachines()
+func (x objectsByName) apply(
+	request *verdictv1.DecideNodeLabelsRequest, response *verdictv1.DecideNodeLabelsResponse,
+) ([]clients.Change, error) {
+	nodes := response.GetNodes()
+	machines := response.GetMachines()
 	if len(nodes) != len(request.GetNodes()) || len(machines) > 0 && len(machines) != len(request.GetMachines()) {
-		return nil, fault.BadAnswer("it is about %d nodes and %d Machines, not %d and %d", len(nodes), len(machines), len(request.GetNodes()), len(request.GetMachines()))
+		return nil, fault.BadAnswer("it is about %d nodes and %d Machines, not %d and %d",
+			len(nodes), len(machines), len(request.GetNodes()), len(request.GetMachines()))
 	}
 	var changes []clients.Change
 	add := func(o client.Object, asked *verdictv1.Subject, answer *verdictv1.LabelDecision) error {
 		after, err := relabel(o, asked, answer)
-		changes = append(changes, clients.Change{Decision: answer.GetDecision(), Policy: response.GetPolicy(), Before: o, After: after})
+		change := clients.Change{Decision: answer.GetDecision(), Policy: response.GetPolicy(), Before: o, After: after}
+		changes = append(changes, change)
 		return err
 	}
 	namespace := request.GetControlPlaneNamespace()
 	for i, answer := range nodes {
 		name := request.GetNodes()[i].GetName()
-		if err := add(x.nodes[name], &verdictv1.Subject{Kind: "Node", Name: name, Cluster: namespace}, answer); err != nil {
+		subject := &verdictv1.Subject{Kind: "Node", Name: name, Cluster: namespace}
+		if err := add(x.nodes[name], subject, answer); err != nil {
 			return nil, err
 		}
 	}
 	for i, answer := range machines {
 		name := request.GetMachines()[i].GetName()
-		if err := add(x.machines[name], &verdictv1.Subject{Kind: "Machine", Namespace: namespace, Name: name}, answer); err != nil {
+		subject := &verdictv1.Subject{Kind: "Machine", Namespace: namespace, Name: name}
+		if err := add(x.machines[name], subject, answer); err != nil {
 			return nil, err
 		}
 	}

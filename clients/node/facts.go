@@ -1,5 +1,3 @@
-// Package node asks which nodes of a guest cluster get the global pull secret
-// syncer's label, and writes the answer.
 package node
 
 import (
@@ -65,7 +63,8 @@ type setView struct {
 // a request for the rest. That leaves out every Node and Machine that a malformed
 // MachineSet might select: the set could be the one that forbids the label.
 func Request(facts Facts) (*verdictv1.DecideNodeLabelsRequest, error) {
-	if facts.Namespace == "" && slices.ContainsFunc(facts.Machines, func(m client.Object) bool { return m.GetNamespace() != "" }) {
+	namespaced := func(machine client.Object) bool { return machine.GetNamespace() != "" }
+	if facts.Namespace == "" && slices.ContainsFunc(facts.Machines, namespaced) {
 		return nil, fault.BadInput("the facts have Machines and no control plane namespace")
 	}
 	request := &verdictv1.DecideNodeLabelsRequest{ControlPlaneNamespace: facts.Namespace}
@@ -79,7 +78,8 @@ func Request(facts Facts) (*verdictv1.DecideNodeLabelsRequest, error) {
 	}
 	doubtful, setsErr := addSets(request, facts)
 	withheld, machinesErr := addMachines(request, facts, doubtful)
-	request.Machines = slices.DeleteFunc(request.Machines, func(m *verdictv1.Machine) bool { return withheld[m.GetNodeName()] })
+	isWithheld := func(machine *verdictv1.Machine) bool { return withheld[machine.GetNodeName()] }
+	request.Machines = slices.DeleteFunc(request.Machines, isWithheld)
 	for _, node := range facts.Nodes {
 		if !withheld[node.GetName()] {
 			_, synced := node.GetAnnotations()[labelsSyncedAnnotation]
@@ -90,8 +90,11 @@ func Request(facts Facts) (*verdictv1.DecideNodeLabelsRequest, error) {
 	return request, errors.Join(setsErr, machinesErr)
 }
 
-// addSets returns, for each malformed set, the labels that any Machine of it would have.
-func addSets(request *verdictv1.DecideNodeLabelsRequest, facts Facts) (doubtful []labels.ValidatedSetSelector, err error) {
+// requiredLabels are those that every Machine of a set has.
+type requiredLabels = labels.ValidatedSetSelector
+
+// addSets adds the sets to the request, and returns the required labels of each malformed one.
+func addSets(request *verdictv1.DecideNodeLabelsRequest, facts Facts) (doubtful []requiredLabels, err error) {
 	for _, o := range facts.MachineSets {
 		if o.GetNamespace() != facts.Namespace {
 			continue
@@ -105,12 +108,15 @@ func addSets(request *verdictv1.DecideNodeLabelsRequest, facts Facts) (doubtful 
 		view, readErr := object.Read[setView](o)
 		selector := view.Spec.Selector
 		if readErr != nil {
-			doubtful, err = append(doubtful, nil), errors.Join(err, readErr)
+			doubtful = append(doubtful, nil)
+			err = errors.Join(err, readErr)
 			continue
 		}
-		if _, invalid := metav1.LabelSelectorAsSelector(&metav1.LabelSelector{MatchExpressions: selector.MatchExpressions}); invalid != nil {
+		expressions := &metav1.LabelSelector{MatchExpressions: selector.MatchExpressions}
+		if _, invalid := metav1.LabelSelectorAsSelector(expressions); invalid != nil {
 			doubtful = append(doubtful, selector.MatchLabels)
-			err = errors.Join(err, object.Blame(o, fault.BadInput("spec.selector.matchExpressions: %v; the nodes that it may select are left undecided", invalid)))
+			const format = "spec.selector.matchExpressions: %v; the nodes that it may select are left undecided"
+			err = errors.Join(err, object.Blame(o, fault.BadInput(format, invalid)))
 			continue
 		}
 		set := &verdictv1.MachineSet{
@@ -119,7 +125,8 @@ func addSets(request *verdictv1.DecideNodeLabelsRequest, facts Facts) (doubtful 
 			AnnotationKeys: slices.Sorted(maps.Keys(view.Metadata.Annotations)),
 		}
 		for _, e := range selector.MatchExpressions {
-			set.Selector.MatchExpressions = append(set.Selector.MatchExpressions, &verdictv1.LabelRequirement{Key: e.Key, Operator: string(e.Operator), Values: e.Values})
+			requirement := &verdictv1.LabelRequirement{Key: e.Key, Operator: string(e.Operator), Values: e.Values}
+			set.Selector.MatchExpressions = append(set.Selector.MatchExpressions, requirement)
 		}
 		request.MachineSets = append(request.MachineSets, set)
 	}
@@ -127,7 +134,9 @@ func addSets(request *verdictv1.DecideNodeLabelsRequest, facts Facts) (doubtful 
 }
 
 // addMachines returns the names of the nodes whose Machines it left out.
-func addMachines(request *verdictv1.DecideNodeLabelsRequest, facts Facts, doubtful []labels.ValidatedSetSelector) (withheld map[string]bool, err error) {
+func addMachines(
+	request *verdictv1.DecideNodeLabelsRequest, facts Facts, doubtful []requiredLabels,
+) (withheld map[string]bool, err error) {
 	withheld = map[string]bool{}
 	for _, o := range facts.Machines {
 		if o.GetNamespace() != facts.Namespace {
@@ -135,7 +144,7 @@ func addMachines(request *verdictv1.DecideNodeLabelsRequest, facts Facts, doubtf
 		}
 		view, readErr := object.Read[machineView](o)
 		machine := &verdictv1.Machine{Name: o.GetName(), Labels: o.GetLabels(), NodeName: view.Status.NodeRef.Name}
-		mayBeSelected := func(s labels.ValidatedSetSelector) bool { return s.Matches(labels.Set(machine.GetLabels())) }
+		mayBeSelected := func(s requiredLabels) bool { return s.Matches(labels.Set(o.GetLabels())) }
 		_, unusable := o.(object.Unusable)
 		switch {
 		case readErr != nil && !unusable:

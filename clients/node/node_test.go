@@ -24,15 +24,18 @@ func guest(t *testing.T, nodes int) node.Facts {
 	facts := node.Facts{Namespace: "a"}
 	machine := testcases.Object(t, `{kind: Machine, metadata: {namespace: a}}`)
 	for i := range nodes {
-		name, m := fmt.Sprint("n", i), machine.DeepCopy()
+		name := fmt.Sprint("n", i)
+		m := machine.DeepCopy()
 		m.SetName(name)
 		m.SetLabels(map[string]string{"pool": fmt.Sprint("p", i%2)})
 		require.NoError(t, unstructured.SetNestedField(m.Object, name, "status", "nodeRef", "name"))
-		facts.Nodes, facts.Machines = append(facts.Nodes, &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: name}}), append(facts.Machines, m)
+		facts.Nodes = append(facts.Nodes, &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: name}})
+		facts.Machines = append(facts.Machines, m)
 	}
 	for _, pool := range []string{"p0", "p1"} {
 		facts.MachineSets = append(facts.MachineSets, testcases.Object(t, fmt.Sprintf(
-			`{kind: MachineSet, metadata: {namespace: a, name: %s}, spec: {selector: {matchLabels: {pool: %[1]s}}}}`, pool)))
+			`{kind: MachineSet, metadata: {namespace: a, name: %s}, spec: {selector: {matchLabels: {pool: %s}}}}`,
+			pool, pool)))
 	}
 	return facts
 }
@@ -48,14 +51,17 @@ func reasons(changes []clients.Change) map[string]int {
 func TestManyNodesTakeSeveralCallsAndNoneLosesAnInPlaceSet(t *testing.T) {
 	facts := guest(t, 6000)
 	facts.MachineSets = append(facts.MachineSets, testcases.Object(t, `
-{kind: MachineSet, metadata: {namespace: a, name: metal, annotations: {hypershift.openshift.io/nodePoolTargetConfigVersion: ""}},
+{kind: MachineSet, metadata: {namespace: a, name: metal,
+   annotations: {hypershift.openshift.io/nodePoolTargetConfigVersion: ""}},
  spec: {selector: {matchExpressions: [{key: pool, operator: In, values: [p1]}]}}}`))
 	calls := 0
-	changes, err := node.Decide(t.Context(), testcases.Tampering(engine, func(*verdictv1.DecideNodeLabelsResponse) { calls++ }), facts)
+	counting := testcases.Tampering(engine, func(*verdictv1.DecideNodeLabelsResponse) { calls++ })
+	changes, err := node.Decide(t.Context(), counting, facts)
 	require.NoError(t, err)
 	assert.Equal(t, 2, calls)
 	assert.Equal(t, map[string]int{"ReplacePool": 3000, "InPlacePool": 3000}, reasons(changes))
-	assert.Equal(t, map[string]string{"hypershift.openshift.io/nodepool-globalps-enabled": "true"}, changes[0].After.(*corev1.Node).Labels)
+	assert.Equal(t, map[string]string{"hypershift.openshift.io/nodepool-globalps-enabled": "true"},
+		changes[0].After.(*corev1.Node).Labels)
 }
 
 func TestAnotherGuestsMachinesDoNotCount(t *testing.T) {
@@ -68,8 +74,9 @@ func TestAnotherGuestsMachinesDoNotCount(t *testing.T) {
 
 func TestAMalformedSetWithholdsOnlyTheNodesThatItMaySelect(t *testing.T) {
 	facts := guest(t, 2)
-	facts.MachineSets = append(facts.MachineSets, testcases.Object(t,
-		`{kind: MachineSet, metadata: {namespace: a, name: odd}, spec: {selector: {matchLabels: {pool: p1}, matchExpressions: [{key: k, operator: Near}]}}}`))
+	facts.MachineSets = append(facts.MachineSets, testcases.Object(t, `
+{kind: MachineSet, metadata: {namespace: a, name: odd},
+ spec: {selector: {matchLabels: {pool: p1}, matchExpressions: [{key: k, operator: Near}]}}}`))
 	changes, err := node.Decide(t.Context(), engine, facts)
 	require.ErrorIs(t, err, clients.ErrBadInput)
 	require.ErrorContains(t, err, "MachineSet a/odd: spec.selector.matchExpressions")

@@ -3,17 +3,23 @@ package node
 import (
 	"context"
 	"errors"
+	"fmt"
+	"slices"
+	"strings"
 	"sync/atomic"
 	"time"
 
 	"google.golang.org/grpc"
 	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/cluster"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
+	"github.com/operator-verdict/verdict/clients"
 	"github.com/operator-verdict/verdict/clients/internal/loop"
 	"github.com/operator-verdict/verdict/internal/kinds"
 	"github.com/operator-verdict/verdict/internal/object"
@@ -35,9 +41,10 @@ type Reconciler struct {
 	Options *controller.Options
 }
 
+// The names of the cache indexes.
 const (
-	byNode = "verdict.node"
-	byMark = "verdict.mark"
+	byNode  = "verdict.node"
+	byLabel = "verdict.label"
 )
 
 // reconciler has two sorts of key: a Node's, which has no namespace, and that of
@@ -72,12 +79,12 @@ func (c *reconciler) sources() ([]source.Source, error) {
 		return nil, err
 	}
 	machineNode := func(machine client.Object) []string { return []string{nodeOf(machine)} }
-	machineMarks := func(machine client.Object) []string { return marks(machine.GetLabels()) }
-	setMark := func(set client.Object) []string { return []string{markOf(set)} }
+	machineKeys := func(machine client.Object) []string { return labelIndexKeys(machine.GetLabels()) }
+	setKey := func(set client.Object) []string { return []string{setIndexKey(set)} }
 	err := errors.Join(
 		loop.Index(c.Management, c.machines, byNode, machineNode),
-		loop.Index(c.Management, c.machines, byMark, machineMarks),
-		loop.Index(c.Management, c.sets, byMark, setMark),
+		loop.Index(c.Management, c.machines, byLabel, machineKeys),
+		loop.Index(c.Management, c.sets, byLabel, setKey),
 	)
 	if err != nil {
 		return nil, err
@@ -92,7 +99,7 @@ func (c *reconciler) sources() ([]source.Source, error) {
 		return []client.ObjectKey{keyOf(machine)}, nil
 	}
 	ofSet := func(ctx context.Context, set client.Object) ([]client.ObjectKey, error) {
-		return c.keysWithMark(ctx, markOf(set))
+		return c.keysOfMachines(ctx, setIndexKey(set))
 	}
 	return []source.Source{
 		loop.Watch[loop.OnlyMetadata](c.Guest, c.nodes, "", loop.Itself),
@@ -111,7 +118,7 @@ func (c *reconciler) controlPlaneSource() ([]source.Source, error) {
 		if !c.indexed.Load() {
 			return nil, nil // Each Machine has an event of its own once their API is served.
 		}
-		return c.keysWithMark(ctx, anyMachine)
+		return c.keysOfMachines(ctx, anyMachine)
 	}
 	return []source.Source{loop.Watch[controlPlaneView](c.Management, controlPlanes, c.Namespace, everyMachine)}, nil
 }
@@ -138,18 +145,147 @@ func (c *reconciler) findKinds() error {
 	return err
 }
 
-// nodeOf and markOf leave it to the pass to report a malformed object.
+func (c *reconciler) list(ctx context.Context, kind kinds.Served, index, value string) ([]client.Object, error) {
+	return kind.List(ctx, c.Management.GetCache(), client.InNamespace(c.Namespace), client.MatchingFields{index: value})
+}
+
+// keysOfMachines returns the reconcile keys of the Machines that have an index key.
+func (c *reconciler) keysOfMachines(ctx context.Context, indexKey string) ([]client.ObjectKey, error) {
+	machines, err := c.list(ctx, c.machines, byLabel, indexKey)
+	keys := make([]client.ObjectKey, len(machines))
+	for i, machine := range machines {
+		keys[i] = keyOf(machine)
+	}
+	return keys, err
+}
+
+func (c *reconciler) pass(ctx context.Context, key client.ObjectKey) (loop.Target, []loop.Step, error) {
+	facts, err := c.read(ctx, key)
+	var regarding loop.Target
+	switch {
+	case err != nil || len(facts.Nodes)+len(facts.Machines) == 0:
+		return regarding, nil, err
+	case len(facts.Nodes) > 0:
+		regarding = loop.Target{Object: facts.Nodes[0], Cluster: c.Guest}
+	default:
+		regarding = loop.Target{Object: facts.Machines[0], Cluster: c.Management}
+	}
+
+	changes, err := Decide(ctx, c.Conn, facts)
+	steps := make([]loop.Step, len(changes))
+	for i, change := range changes {
+		steps[i] = loop.Step{Change: change, Cluster: c.Guest, Intent: intent(change)}
+		if change.Decision.GetSubject().GetKind() != "Machine" {
+			continue
+		}
+		stored, versionErr := c.inStoredVersion(ctx, change)
+		if versionErr != nil {
+			return regarding, nil, versionErr
+		}
+		steps[i].Change = stored
+		steps[i].Cluster = c.Management
+	}
+	return regarding, steps, err
+}
+
+// inStoredVersion makes a change to a Machine's labels go through the version in which Machines
+// are stored. HyperShift may run no conversion webhook, and a write through another version
+// then erases the fields that only the stored one has.
+func (c *reconciler) inStoredVersion(ctx context.Context, change clients.Change) (clients.Change, error) {
+	if change.After == nil {
+		return change, nil
+	}
+	stored, err := c.machines.Stored(ctx, c.Management.GetConfig(), c.Management.GetHTTPClient())
+	if err != nil {
+		return change, err
+	}
+	change.Before = labelsOnly(change.Before, stored)
+	change.After = labelsOnly(change.After, stored)
+	return change, nil
+}
+
+// read gathers the objects of one key through the indexes, whatever the size of the cluster.
+func (c *reconciler) read(ctx context.Context, key client.ObjectKey) (facts Facts, err error) {
+	facts.Namespace = c.Namespace
+	facts.Nodes, facts.Machines, err = c.subjects(ctx, key)
+	if err != nil {
+		return facts, err
+	}
+	var wanted []string
+	for _, machine := range facts.Machines {
+		wanted = append(wanted, labelIndexKeys(machine.GetLabels())...)
+	}
+	slices.Sort(wanted)
+	for _, indexKey := range slices.Compact(wanted) {
+		sets, err := c.list(ctx, c.sets, byLabel, indexKey)
+		if err != nil {
+			return facts, err
+		}
+		facts.MachineSets = append(facts.MachineSets, sets...)
+	}
+	if served := c.controlPlanes.Load(); served != nil {
+		controlPlanes, err := served.List(ctx, c.Management.GetCache(), client.InNamespace(c.Namespace))
+		if err != nil || len(controlPlanes) == 0 {
+			return facts, err
+		}
+		byName := func(a, b client.Object) int { return strings.Compare(a.GetName(), b.GetName()) }
+		facts.ControlPlane = slices.MinFunc(controlPlanes, byName)
+	}
+	return facts, nil
+}
+
+func (c *reconciler) subjects(ctx context.Context, key client.ObjectKey) (nodes, machines []client.Object, err error) {
+	if key.Namespace != "" {
+		machine, err := c.machines.Get(ctx, c.Management.GetCache(), key)
+		if machine == nil || nodeOf(machine) != "" {
+			return nil, nil, err // Once it has a node, the node's key covers it.
+		}
+		return nil, []client.Object{machine}, nil
+	}
+	node, err := c.nodes.Get(ctx, c.Guest.GetCache(), key)
+	if err != nil {
+		return nil, nil, err
+	}
+	if node != nil {
+		nodes = []client.Object{node}
+	}
+	machines, err = c.list(ctx, c.machines, byNode, key.Name)
+	return nodes, machines, err
+}
+
+func labelsOnly(o client.Object, kind schema.GroupVersionKind) client.Object {
+	u := &unstructured.Unstructured{}
+	u.SetGroupVersionKind(kind)
+	u.SetNamespace(o.GetNamespace())
+	u.SetName(o.GetName())
+	u.SetUID(o.GetUID())
+	u.SetResourceVersion(o.GetResourceVersion())
+	u.SetLabels(o.GetLabels())
+	return u
+}
+
+// intent is equal for a write and its repeat, and differs under a newer policy or for a new Node of
+// the same name. It uses the serial and not the revision, so that replicas which disagree under one
+// serial count as a fight.
+func intent(change clients.Change) string {
+	if change.After == nil {
+		return ""
+	}
+	return fmt.Sprintln(change.After.GetUID(), change.Policy.GetSerial(), change.Decision.GetMessage())
+}
+
+// nodeOf and setIndexKey leave it to the pass to report a malformed object.
 func nodeOf(machine client.Object) string {
 	view, _ := object.Read[machineView](machine)
 	return view.Status.NodeRef.Name
 }
 
-func markOf(set client.Object) string {
+func setIndexKey(set client.Object) string {
 	view, err := object.Read[setView](set)
 	if err != nil {
 		return anyMachine
 	}
-	return requiredMark(view.Spec.Selector.MatchLabels)
+	return selectorIndexKey(view.Spec.Selector.MatchLabels)
 }
 
 func keyOf(machine client.Object) client.ObjectKey {
@@ -157,17 +293,4 @@ func keyOf(machine client.Object) client.ObjectKey {
 		return client.ObjectKey{Name: node}
 	}
 	return client.ObjectKeyFromObject(machine)
-}
-
-func (c *reconciler) list(ctx context.Context, kind kinds.Served, index, value string) ([]client.Object, error) {
-	return kind.List(ctx, c.Management.GetCache(), client.InNamespace(c.Namespace), client.MatchingFields{index: value})
-}
-
-func (c *reconciler) keysWithMark(ctx context.Context, mark string) ([]client.ObjectKey, error) {
-	machines, err := c.list(ctx, c.machines, byMark, mark)
-	keys := make([]client.ObjectKey, len(machines))
-	for i, machine := range machines {
-		keys[i] = keyOf(machine)
-	}
-	return keys, err
 }

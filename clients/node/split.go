@@ -19,62 +19,69 @@ const (
 // split cuts a request into calls. A node stays with its Machines, and each call
 // has only the sets that may select one of its own.
 func split(whole *verdictv1.DecideNodeLabelsRequest) []*verdictv1.DecideNodeLabelsRequest {
-	var calls []*verdictv1.DecideNodeLabelsRequest
-	var size int
-	next := func() *verdictv1.DecideNodeLabelsRequest {
-		if n := len(calls); n == 0 || size > bytesPerCall || len(calls[n-1].GetNodes())+len(calls[n-1].GetMachines()) >= objectsPerCall {
-			calls = append(calls, &verdictv1.DecideNodeLabelsRequest{
-				Labels: whole.GetLabels(), ControlPlaneNamespace: whole.GetControlPlaneNamespace(), Platform: whole.GetPlatform(),
-			})
-			size = 0
-		}
-		return calls[len(calls)-1]
-	}
-	add := func(call *verdictv1.DecideNodeLabelsRequest, machine *verdictv1.Machine) {
-		call.Machines, size = append(call.Machines, machine), size+proto.Size(machine)
-	}
-
+	calls := batches{whole: whole}
 	byNode := map[string][]*verdictv1.Machine{}
 	for _, machine := range whole.GetMachines() {
 		byNode[machine.GetNodeName()] = append(byNode[machine.GetNodeName()], machine)
 	}
 	for _, node := range whole.GetNodes() {
-		call := next()
-		call.Nodes, size = append(call.Nodes, node), size+proto.Size(node)
-		for _, machine := range byNode[node.GetName()] {
-			add(call, machine)
-		}
+		calls.add([]*verdictv1.Node{node}, byNode[node.GetName()]...)
 		delete(byNode, node.GetName())
 	}
 	for _, machine := range whole.GetMachines() {
 		if _, left := byNode[machine.GetNodeName()]; left {
-			add(next(), machine)
+			calls.add(nil, machine)
 		}
 	}
-
-	for _, call := range calls {
+	for _, call := range calls.requests {
 		call.MachineSets = setsFor(call.GetMachines(), whole.GetMachineSets())
 	}
-	return calls
+	return calls.requests
+}
+
+// batches collects the calls that a request is cut into.
+type batches struct {
+	whole    *verdictv1.DecideNodeLabelsRequest
+	requests []*verdictv1.DecideNodeLabelsRequest
+	// objects and bytes measure the last request.
+	objects, bytes int
+}
+
+// add puts objects together into the last request, or into a new one if that is full.
+func (b *batches) add(nodes []*verdictv1.Node, machines ...*verdictv1.Machine) {
+	if len(b.requests) == 0 || b.bytes > bytesPerCall || b.objects >= objectsPerCall {
+		b.requests = append(b.requests, &verdictv1.DecideNodeLabelsRequest{
+			Labels:                b.whole.GetLabels(),
+			ControlPlaneNamespace: b.whole.GetControlPlaneNamespace(),
+			Platform:              b.whole.GetPlatform(),
+		})
+		b.objects = 0
+		b.bytes = 0
+	}
+	last := b.requests[len(b.requests)-1]
+	last.Nodes = append(last.Nodes, nodes...)
+	last.Machines = append(last.Machines, machines...)
+	b.objects += len(nodes) + len(machines)
+	b.bytes += proto.Size(&verdictv1.DecideNodeLabelsRequest{Nodes: nodes, Machines: machines})
 }
 
 func setsFor(machines []*verdictv1.Machine, sets []*verdictv1.MachineSet) []*verdictv1.MachineSet {
 	present := map[string]bool{}
 	for _, machine := range machines {
-		for _, mark := range marks(machine.GetLabels()) {
-			present[mark] = true
+		for _, indexKey := range labelIndexKeys(machine.GetLabels()) {
+			present[indexKey] = true
 		}
 	}
 	return slices.DeleteFunc(slices.Clone(sets), func(set *verdictv1.MachineSet) bool {
-		return !present[requiredMark(set.GetSelector().GetMatchLabels())]
+		return !present[selectorIndexKey(set.GetSelector().GetMatchLabels())]
 	})
 }
 
-// anyMachine is the mark that every Machine has.
+// anyMachine is the index key that every Machine has.
 const anyMachine = "*"
 
-// marks are what a Machine can be looked up by: each of its labels.
-func marks(machineLabels map[string]string) []string {
+// labelIndexKeys returns the keys that a Machine can be looked up by: one for each of its labels.
+func labelIndexKeys(machineLabels map[string]string) []string {
 	all := []string{anyMachine}
 	for key, value := range machineLabels {
 		all = append(all, key+"="+value)
@@ -82,14 +89,14 @@ func marks(machineLabels map[string]string) []string {
 	return all
 }
 
-// requiredMark is one mark that every Machine of a set has. It narrows the
-// candidates and decides nothing. The cluster's name, which all share, comes last.
-func requiredMark(matchLabels map[string]string) string {
-	mark := anyMachine
+// selectorIndexKey returns one index key that every Machine of a set has. It only narrows the candidates.
+// The cluster's name is chosen only if there is no other label, since all Machines share it.
+func selectorIndexKey(matchLabels map[string]string) string {
+	indexKey := anyMachine
 	for _, key := range slices.Sorted(maps.Keys(matchLabels)) {
-		if key != "cluster.x-k8s.io/cluster-name" || mark == anyMachine {
-			mark = key + "=" + matchLabels[key]
+		if key != "cluster.x-k8s.io/cluster-name" || indexKey == anyMachine {
+			indexKey = key + "=" + matchLabels[key]
 		}
 	}
-	return mark
+	return indexKey
 }

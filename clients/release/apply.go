@@ -7,30 +7,12 @@ import (
 	"time"
 
 	"google.golang.org/grpc"
-	"google.golang.org/protobuf/types/known/durationpb"
 
-	"github.com/operator-verdict/verdict/clients"
 	"github.com/operator-verdict/verdict/clients/internal/ask"
 	verdictv1 "github.com/operator-verdict/verdict/gen/verdict/v1"
+	"github.com/operator-verdict/verdict/internal/fault"
 	"github.com/operator-verdict/verdict/internal/object"
 )
-
-// Answer is the change to a node class, and what else the operator needs to know.
-type Answer struct {
-	// Change is to be written to the guest cluster.
-	clients.Change
-	// Release is the one to build user data and choose AMIs from. It is nil while the class has none.
-	Release *verdictv1.Release
-	// HoldNodeConfiguration says that Hold will keep all in an EC2NodeClass that would replace its nodes.
-	HoldNodeConfiguration bool
-	// NodeClaims has the answer for each NodeClaim of the class among the facts.
-	NodeClaims []*verdictv1.NodeClaimDecision
-
-	// intent is equal for two answers that write the same.
-	intent string
-	// holdLimit is how long Hold may keep a change back, or nil for the default.
-	holdLimit *durationpb.Duration
-}
 
 // Decide asks about a node class.
 func Decide(ctx context.Context, conn grpc.ClientConnInterface, facts Facts) (Answer, error) {
@@ -49,7 +31,9 @@ func Decide(ctx context.Context, conn grpc.ClientConnInterface, facts Facts) (An
 }
 
 // Apply checks a response against its request, and returns what it does to the node class.
-func Apply(facts Facts, request *verdictv1.DecideReleaseRequest, response *verdictv1.DecideReleaseResponse) (Answer, error) {
+func Apply(
+	facts Facts, request *verdictv1.DecideReleaseRequest, response *verdictv1.DecideReleaseResponse,
+) (Answer, error) {
 	if err := check(request, response); err != nil {
 		return Answer{}, err
 	}
@@ -57,7 +41,7 @@ func Apply(facts Facts, request *verdictv1.DecideReleaseRequest, response *verdi
 	if err != nil {
 		return Answer{}, err
 	}
-	after, err := object.Edit(facts.NodeClass, func(class object.Fields) error {
+	change, err := ask.Change(response, facts.NodeClass, func(class object.Fields) {
 		if response.GetDecision().GetAction() == verdictv1.Action_ACTION_APPLY {
 			setRelease(object.Make(class, "status"), response.GetRelease())
 		}
@@ -66,12 +50,12 @@ func Apply(facts Facts, request *verdictv1.DecideReleaseRequest, response *verdi
 				setCondition(object.Make(class, "status"), condition, view.Metadata.Generation)
 			}
 		}
-		return nil
 	})
+	hold := response.GetHoldNodeConfiguration() || predatesRequestedImage(response) && awaitsUpgrade(request)
 	return Answer{
-		Change:                clients.Change{Decision: response.GetDecision(), Policy: response.GetPolicy(), Before: facts.NodeClass, After: after},
+		Change:                change,
 		Release:               response.GetRelease(),
-		HoldNodeConfiguration: response.GetHoldNodeConfiguration() || predatesRequestedImage(response) && awaitsUpgrade(request),
+		HoldNodeConfiguration: hold,
 		holdLimit:             response.GetHoldLimit(),
 		NodeClaims:            response.GetNodeClaims(),
 		intent:                fmt.Sprint(response.GetRelease(), response.GetConditions(), view.Metadata.Generation),
@@ -85,34 +69,96 @@ func predatesRequestedImage(response *verdictv1.DecideReleaseResponse) bool {
 
 func setRelease(status object.Fields, release *verdictv1.Release) {
 	status["releaseImage"] = release.GetImage()
-	if status["version"] = release.GetVersion(); release.GetVersion() == "" {
+	status["version"] = release.GetVersion()
+	if release.GetVersion() == "" {
 		delete(status, "version") // The CRD refuses an empty one.
 	}
-}
-
-// has leaves the wording of a True condition alone. Beside an operator that words
-// it otherwise, that would be a difference to report, or to fight over, for nothing.
-func (c classView) has(want *verdictv1.Condition) bool {
-	return slices.ContainsFunc(c.Status.Conditions, func(have conditionView) bool {
-		return have.Type == want.GetType() && have.Status == want.GetStatus() && have.Reason == want.GetReason() &&
-			(have.Status == "True" || have.Message == want.GetMessage()) &&
-			(c.Metadata.Generation == 0 || have.ObservedGeneration == c.Metadata.Generation)
-	})
 }
 
 func setCondition(status object.Fields, want *verdictv1.Condition, generation int64) {
 	conditions := object.Items(status, "conditions")
 	i := slices.IndexFunc(conditions, func(c object.Fields) bool { return c["type"] == want.GetType() })
 	if i < 0 {
-		i, conditions = len(conditions), append(conditions, object.Fields{"type": want.GetType()})
+		i = len(conditions)
+		conditions = append(conditions, object.Fields{"type": want.GetType()})
 	}
 	c := conditions[i]
 	if c["status"] != want.GetStatus() || c["lastTransitionTime"] == nil {
 		c["lastTransitionTime"] = time.Now().UTC().Format(time.RFC3339)
 	}
-	c["status"], c["reason"], c["message"] = want.GetStatus(), want.GetReason(), want.GetMessage()
+	c["status"] = want.GetStatus()
+	c["reason"] = want.GetReason()
+	c["message"] = want.GetMessage()
 	if generation > 0 {
 		c["observedGeneration"] = generation
 	}
 	status["conditions"] = object.List(conditions)
+}
+
+// check refuses a release that the facts did not offer: one wrong image replaces every node.
+func check(request *verdictv1.DecideReleaseRequest, response *verdictv1.DecideReleaseResponse) error {
+	class := request.GetNodeClass()
+	release := response.GetRelease()
+	guest := request.GetControlPlane().GetNamespace()
+	moves := !same(release, class.GetCurrent())
+	subject := &verdictv1.Subject{Kind: "OpenshiftEC2NodeClass", Name: class.GetName(), Cluster: guest}
+	if err := ask.Check(response.GetDecision(), subject, moves); err != nil {
+		return err
+	}
+	if moves && !offered(request, release) {
+		return fault.BadAnswer("the release %q with the image %q is not one that the facts offered",
+			release.GetVersion(), release.GetImage())
+	}
+	for _, c := range response.GetConditions() {
+		own := c.GetType() == "VersionResolved" || c.GetType() == "SupportedVersionSkew"
+		if !own || c.GetStatus() != "True" && c.GetStatus() != "False" || c.GetReason() == "" {
+			return fault.BadAnswer("the condition %q is not one that the decision covers",
+				c.GetType()+"="+c.GetStatus())
+		}
+	}
+
+	claims := response.GetNodeClaims()
+	if len(claims) != len(request.GetNodeClaims()) {
+		return fault.BadAnswer("it is about %d NodeClaims, not %d", len(claims), len(request.GetNodeClaims()))
+	}
+	for i, claim := range claims {
+		subject := &verdictv1.Subject{Kind: "NodeClaim", Name: request.GetNodeClaims()[i], Cluster: guest}
+		if err := ask.Check(claim.GetDecision(), subject, moves); err != nil {
+			return err
+		}
+		if !same(claim.GetRelease(), release) || claim.GetReplaced() != moves {
+			return fault.BadAnswer("that for the NodeClaim %s is not its class's", request.GetNodeClaims()[i])
+		}
+	}
+	return nil
+}
+
+func offered(request *verdictv1.DecideReleaseRequest, release *verdictv1.Release) bool {
+	if release.GetImage() == "" {
+		return false
+	}
+	if pin := request.GetNodeClass().GetPinnedVersion(); pin != "" {
+		return release.GetVersion() == pin && release.GetImage() == request.GetGraph().GetPayload()
+	}
+	plane := request.GetControlPlane()
+	for _, status := range []*verdictv1.VersionStatus{plane.GetVersionStatus(), plane.GetControlPlaneVersion()} {
+		if same(release, status.GetDesired()) {
+			return true
+		}
+		for _, entry := range status.GetHistory() {
+			if same(release, entry) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+type versioned interface {
+	GetVersion() string
+	GetImage() string
+}
+
+func same(a, b versioned) bool {
+	return a.GetVersion() == b.GetVersion() && a.GetImage() == b.GetImage()
 }

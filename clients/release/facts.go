@@ -1,5 +1,3 @@
-// Package release asks which OpenShift release a Karpenter node class and its
-// NodeClaims use, and writes the answer.
 package release
 
 import (
@@ -8,7 +6,6 @@ import (
 	"time"
 
 	"google.golang.org/protobuf/types/known/durationpb"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	verdictv1 "github.com/operator-verdict/verdict/gen/verdict/v1"
@@ -54,9 +51,11 @@ func Request(ctx context.Context, facts Facts) (*verdictv1.DecideReleaseRequest,
 		Current: releaseView{Version: class.Status.Version, Image: class.Status.ReleaseImage}.proto(),
 	}}
 	for _, claim := range facts.NodeClaims {
-		if name, err := ClassOf(claim); err != nil {
+		name, err := ClassOf(claim)
+		if err != nil {
 			return nil, err
-		} else if name == facts.NodeClass.GetName() {
+		}
+		if name == facts.NodeClass.GetName() {
 			request.NodeClaims = append(request.NodeClaims, claim.GetName())
 		}
 	}
@@ -69,6 +68,8 @@ func Request(ctx context.Context, facts Facts) (*verdictv1.DecideReleaseRequest,
 		return nil, err
 	}
 	request.Labels = contract.RequestLabels(facts.ControlPlane.GetLabels())
+	_, skipValidation := plane.Metadata.Annotations[skipValidationAnnotation]
+	observed := plane.Status.ControlPlaneVersion.ObservedGeneration
 	request.ControlPlane = &verdictv1.ControlPlane{
 		Namespace:             facts.ControlPlane.GetNamespace(),
 		VersionStatus:         plane.Status.VersionStatus.proto(),
@@ -77,34 +78,14 @@ func Request(ctx context.Context, facts Facts) (*verdictv1.DecideReleaseRequest,
 		RequestedImage:        plane.Spec.ReleaseImage,
 		NetworkType:           plane.Spec.Networking.NetworkType,
 		Platform:              plane.Spec.Platform.Type,
-		SkipReleaseValidation: metav1.HasAnnotation(metav1.ObjectMeta{Annotations: facts.ControlPlane.GetAnnotations()}, skipValidationAnnotation),
+		SkipReleaseValidation: skipValidation,
+		SpecUnobserved:        observed > 0 && observed < plane.Metadata.Generation,
 	}
-	observed := plane.Status.ControlPlaneVersion.ObservedGeneration
-	request.ControlPlane.SpecUnobserved = observed > 0 && observed < plane.Metadata.Generation
 	if pin := class.Spec.Version; pin != "" {
-		request.Graph = facts.Graph.lookup(ctx, query{pin: pin, channel: plane.Spec.Channel, updateService: plane.Spec.UpdateService})
+		q := query{pin: pin, channel: plane.Spec.Channel, updateService: plane.Spec.UpdateService}
+		request.Graph = facts.Graph.lookup(ctx, q)
 	}
 	return request, nil
-}
-
-func (r releaseView) proto() *verdictv1.Release {
-	if r == (releaseView{}) {
-		return nil
-	}
-	return &verdictv1.Release{Version: r.Version, Image: r.Image}
-}
-
-func (s versionStatusView) proto() *verdictv1.VersionStatus {
-	if s.Desired == (releaseView{}) && len(s.History) == 0 {
-		return nil
-	}
-	status := &verdictv1.VersionStatus{Desired: s.Desired.proto()}
-	for _, entry := range s.History {
-		status.History = append(status.History, &verdictv1.HistoryEntry{
-			State: entry.State, Version: entry.Version, Image: entry.Image, CompletionTime: entry.CompletionTime.Proto(),
-		})
-	}
-	return status
 }
 
 // upgradeAge counts from the first attempt since the last completed release. An
@@ -119,18 +100,4 @@ func upgradeAge(now time.Time, statuses ...versionStatusView) *durationpb.Durati
 	}
 	first := slices.MinFunc(starts, time.Time.Compare)
 	return durationpb.New(max(0, now.Sub(first)).Truncate(time.Second))
-}
-
-// attemptTimes returns when each attempt since the last completed release started.
-func (s versionStatusView) attemptTimes() []time.Time {
-	var starts []time.Time
-	for _, entry := range s.History {
-		if entry.State == "Completed" {
-			break
-		}
-		if !entry.StartedTime.IsZero() {
-			starts = append(starts, entry.StartedTime.Time)
-		}
-	}
-	return starts
 }

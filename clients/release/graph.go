@@ -19,14 +19,14 @@ import (
 )
 
 const (
-	keepGraphFor   = 10 * time.Minute
-	keepFailureFor = 3 * time.Second
+	graphLifetime   = 10 * time.Minute
+	failureLifetime = 3 * time.Second
 	// architecture is the one whose images run on both kinds of node that Karpenter makes.
 	architecture    = "multi"
 	maxFailureBytes = 500
 )
 
-// Graph finds the image of a pinned version. It keeps each channel for ten minutes,
+// Graph finds the image of a pinned version. It caches each channel for ten minutes,
 // and is safe for concurrent use.
 type Graph struct {
 	// location is a file or a URL. It is empty if there is a resolver, or nothing to read.
@@ -138,13 +138,13 @@ func (g *Graph) cached(ctx context.Context, key channelKey) (map[string]string, 
 	if known := g.channels[key]; g.now().Before(known.until) {
 		return known.payloads, known.err
 	}
-	keep := keepGraphFor
+	lifetime := graphLifetime
 	payloads, err := readChannel(ctx, g.client, key.location, key.channel)
 	if err != nil {
 		logging.From(ctx).Error(err, "The release graph could not be read")
-		keep = keepFailureFor
+		lifetime = failureLifetime
 	}
-	g.channels[key] = channelGraph{payloads: payloads, err: err, until: g.now().Add(keep)}
+	g.channels[key] = channelGraph{payloads: payloads, err: err, until: g.now().Add(lifetime)}
 	return payloads, err
 }
 

@@ -15,7 +15,8 @@ import (
 )
 
 func TestTheGraphIsAskedPerChannelAndAnOutageIsNotAMissingPin(t *testing.T) {
-	asked, replies := make(chan string, 1), make(chan string, 1)
+	asked := make(chan string, 1)
+	replies := make(chan string, 1)
 	endpoint := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		assert.Equal(t, "application/vnd.redhat.cincinnati.v1+json", r.Header.Get("Accept"))
 		asked <- r.URL.RawQuery
@@ -32,17 +33,18 @@ func TestTheGraphIsAskedPerChannelAndAnOutageIsNotAMissingPin(t *testing.T) {
 	graph.now = func() time.Time { return now }
 
 	const twice = `{"nodes": [{"version": "4.20.1", "payload": "first"}, {"version": "4.20.1", "payload": "second"}]}`
+	const fast = "arch=multi&channel=fast-4.20&id=7"
 	for _, step := range []struct {
 		after                            time.Duration
 		channel, pin, reply, query, want string
 	}{
-		{0, "", "4.20.1", twice, "arch=multi&channel=fast-4.20&id=7", "GRAPH_OUTCOME_FOUND first"},
+		{0, "", "4.20.1", twice, fast, "GRAPH_OUTCOME_FOUND first"},
 		{9 * time.Minute, "fast-4.20", "4.20.2", "", "", "GRAPH_OUTCOME_NOT_FOUND "},
 		{0, "a&b", "4.20.1", `{"nodes": []}`, "arch=multi&channel=a%26b&id=7", "GRAPH_OUTCOME_EMPTY "},
-		{time.Minute, "", "4.20.1", "503", "arch=multi&channel=fast-4.20&id=7", "GRAPH_OUTCOME_UNAVAILABLE "},
-		{5 * time.Second, "", "4.20.1", `{"kind": "error"}`, "arch=multi&channel=fast-4.20&id=7", "GRAPH_OUTCOME_UNAVAILABLE "},
-		{5 * time.Second, "", "4.20.1", `{"nodes": [{"name": "a"}]}`, "arch=multi&channel=fast-4.20&id=7", "GRAPH_OUTCOME_UNAVAILABLE "},
-		{5 * time.Second, "", "4.20.1", "\ufeff" + twice, "arch=multi&channel=fast-4.20&id=7", "GRAPH_OUTCOME_FOUND first"},
+		{time.Minute, "", "4.20.1", "503", fast, "GRAPH_OUTCOME_UNAVAILABLE "},
+		{5 * time.Second, "", "4.20.1", `{"kind": "error"}`, fast, "GRAPH_OUTCOME_UNAVAILABLE "},
+		{5 * time.Second, "", "4.20.1", `{"nodes": [{"name": "a"}]}`, fast, "GRAPH_OUTCOME_UNAVAILABLE "},
+		{5 * time.Second, "", "4.20.1", "\ufeff" + twice, fast, "GRAPH_OUTCOME_FOUND first"},
 	} {
 		now = now.Add(step.after)
 		if step.reply != "" {

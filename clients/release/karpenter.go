@@ -8,7 +8,6 @@ import (
 
 	"google.golang.org/grpc"
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/client-go/tools/events"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
@@ -16,7 +15,6 @@ import (
 	"github.com/operator-verdict/verdict/clients"
 	"github.com/operator-verdict/verdict/clients/internal/ask"
 	"github.com/operator-verdict/verdict/clients/internal/loop"
-	"github.com/operator-verdict/verdict/clients/internal/metrics"
 	verdictv1 "github.com/operator-verdict/verdict/gen/verdict/v1"
 	"github.com/operator-verdict/verdict/internal/fault"
 	"github.com/operator-verdict/verdict/internal/object"
@@ -27,8 +25,7 @@ const (
 	configVersionAnnotation = "hypershift.openshift.io/nodeClassCurrentConfigVersion"
 
 	// whileHeld is how often a held class is looked at, since no event marks the end of a hold.
-	whileHeld     = 30 * time.Second
-	afterConflict = time.Second
+	whileHeld = 30 * time.Second
 )
 
 // Karpenter serves the two controllers of HyperShift's Karpenter operator: the one that builds a
@@ -45,7 +42,7 @@ type Karpenter struct {
 	// Events, if set, records moves, failures and outages on the class. See clients.NewEventRecorder.
 	Events events.EventRecorder
 
-	holds loop.Holds
+	outage loop.Outage
 }
 
 // Reconcile calls build with the release that a class's user data is to be made from, and then
@@ -93,16 +90,12 @@ func (k *Karpenter) Reconcile(
 // write returns when to look at the class again.
 func (k *Karpenter) write(ctx context.Context, answer Answer) (time.Duration, error) {
 	decision := answer.Decision
-	ask.Count("release", decision)
-	err := answer.Write(ctx, k.Guest)
-	if apierrors.IsConflict(err) {
-		return afterConflict, nil
-	}
-	if err == nil && answer.After != nil {
-		metrics.Writes.WithLabelValues("release").Inc()
+	conflict, err := loop.Write(ctx, "release", answer.Change, k.Guest)
+	if conflict {
+		return loop.AfterConflict, nil
 	}
 	if err == nil && decision.GetAction() == verdictv1.Action_ACTION_APPLY {
-		loop.Emit(k.Events, answer.Before, corev1.EventTypeNormal, decision.GetReason(), decision.GetMessage())
+		loop.Emit(k.Events, answer.Before, nil, corev1.EventTypeNormal, decision.GetReason(), decision.GetMessage())
 	}
 	return cmp.Or(decision.GetRetryAfter().AsDuration(), loop.NextResync(0)), err
 }
@@ -117,8 +110,9 @@ func (k *Karpenter) reportUnresolved(
 	if d.GetAction() != verdictv1.Action_ACTION_REJECT && !graphFailed {
 		return nil
 	}
-	loop.Emit(k.Events, class, corev1.EventTypeWarning, d.GetReason(), d.GetMessage())
-	return fault.New(clients.ErrRejected, nil, "failed to resolve version for %s: %s", object.Name(class), d.GetMessage())
+	loop.Emit(k.Events, class, nil, corev1.EventTypeWarning, d.GetReason(), d.GetMessage())
+	return fault.New(clients.ErrRejected, nil,
+		"failed to resolve version for %s: %s", object.Name(class), d.GetMessage())
 }
 
 // Hold is Answer.Hold for a class and its EC2NodeClass. It does not fail for want of an answer: the
@@ -170,11 +164,7 @@ func (k *Karpenter) ask(
 	if err == nil {
 		err = check(request, response)
 	}
-	// One key stands for all classes: nobody would say when a held one is deleted.
-	announce := k.holds.Observe(ctx, "release", client.ObjectKey{}, err)
-	if announce {
-		loop.Emit(k.Events, class, corev1.EventTypeWarning, loop.ReasonHolding, loop.HoldingNote(err))
-	}
+	k.outage.Report(ctx, "release", k.Events, class, err)
 	if err != nil {
 		return nil, object.Blame(class, err)
 	}

@@ -114,13 +114,16 @@ func (r Reconciler) read(ctx context.Context, class string) (Facts, error) {
 	if err != nil {
 		return facts, err
 	}
-	if facts.NodeClass, err = classes.Get(ctx, r.Guest.GetCache(), client.ObjectKey{Name: class}); facts.NodeClass == nil {
+	facts.NodeClass, err = classes.Get(ctx, r.Guest.GetCache(), client.ObjectKey{Name: class})
+	if facts.NodeClass == nil {
 		return facts, err
 	}
 	found, err := controlPlanes.List(ctx, r.Management.GetCache(), client.InNamespace(r.Namespace))
 	if len(found) > 1 {
-		return facts, fault.BadInput("namespace %s has %d HostedControlPlanes, and a guest has one", r.Namespace, len(found))
-	} else if len(found) == 1 {
+		return facts, fault.BadInput("namespace %s has %d HostedControlPlanes, and a guest has one",
+			r.Namespace, len(found))
+	}
+	if len(found) == 1 {
 		facts.ControlPlane = found[0]
 	}
 	return facts, err

@@ -22,7 +22,8 @@ var engine = policy.NewEngine(policy.Default())
 func upgrading(t *testing.T, since time.Duration) release.Facts {
 	return release.Facts{
 		NodeClass: testcases.Object(t, `
-{apiVersion: karpenter.hypershift.openshift.io/v1, kind: OpenshiftEC2NodeClass, metadata: {name: default, generation: 3},
+{apiVersion: karpenter.hypershift.openshift.io/v1, kind: OpenshiftEC2NodeClass,
+ metadata: {name: default, generation: 3},
  status: {version: 4.20.1, releaseImage: "r:4.20.1", conditions: [
    {type: Ready, status: "True"},
    {type: VersionResolved, status: "True", reason: VersionResolved, lastTransitionTime: "2026-01-01T00:00:00Z"}]}}`),
@@ -39,8 +40,12 @@ status:
       - {state: Completed, version: 4.20.9, image: "r:4.20.9", startedTime: "2026-01-01T00:00:00Z"}
   controlPlaneVersion: *status`, time.Now().Format(time.RFC3339), time.Now().Add(-since).Format(time.RFC3339))),
 		NodeClaims: []client.Object{
-			testcases.Object(t, `{apiVersion: karpenter.sh/v1, kind: NodeClaim, metadata: {name: ours}, spec: {nodeClassRef: {name: default}}}`),
-			testcases.Object(t, `{apiVersion: karpenter.sh/v1, kind: NodeClaim, metadata: {name: theirs}, spec: {nodeClassRef: {name: gpu}}}`),
+			testcases.Object(t, `
+{apiVersion: karpenter.sh/v1, kind: NodeClaim,
+ metadata: {name: ours}, spec: {nodeClassRef: {name: default}}}`),
+			testcases.Object(t, `
+{apiVersion: karpenter.sh/v1, kind: NodeClaim,
+ metadata: {name: theirs}, spec: {nodeClassRef: {name: gpu}}}`),
 		},
 	}
 }
@@ -55,7 +60,8 @@ status:
   releaseImage: r:4.20.9
   conditions:
     - {type: Ready, status: "True", observedGeneration: null}
-    - {type: VersionResolved, reason: VersionNotSpecified, observedGeneration: 3, lastTransitionTime: "2026-01-01T00:00:00Z"}
+    - {type: VersionResolved, reason: VersionNotSpecified, observedGeneration: 3,
+       lastTransitionTime: "2026-01-01T00:00:00Z"}
     - {type: SupportedVersionSkew, status: "True", observedGeneration: 3}`)
 	require.Len(t, answer.NodeClaims, 1)
 	assert.True(t, answer.NodeClaims[0].GetReplaced())
@@ -78,11 +84,13 @@ func TestUserDataIsHeldUntilTheFirstAttemptIsTooOld(t *testing.T) {
 	} {
 		answer, err := release.Decide(t.Context(), engine, upgrading(t, c.since))
 		require.NoError(t, err)
-		desired := testcases.Object(t, `{kind: EC2NodeClass, spec: {userData: new, amiSelectorTerms: [{id: new}], ipPrefixCount: 2}}`)
+		desired := testcases.Object(t,
+			`{kind: EC2NodeClass, spec: {userData: new, amiSelectorTerms: [{id: new}], ipPrefixCount: 2}}`)
 		held, err := answer.Hold(desired, testcases.Object(t, c.stored))
 		require.NoError(t, err)
 		assert.Equal(t, c.want == "old", held, name)
-		testcases.AssertHas(t, desired, fmt.Sprintf(`spec: {userData: %s, amiSelectorTerms: [{id: %[1]s}], ipPrefixCount: 2}`, c.want))
+		testcases.AssertHas(t, desired,
+			fmt.Sprintf(`spec: {userData: %s, amiSelectorTerms: [{id: %[1]s}], ipPrefixCount: 2}`, c.want))
 	}
 }
 
@@ -92,11 +100,15 @@ func TestAWrongAnswerIsRefused(t *testing.T) {
 		`the image "evil" is not one that the facts offered`: func(r response) { r.Release.Image = "evil" },
 		`the release "4.21.2" with the image "r:4.20.9"`:     func(r response) { r.Release.Version = "4.21.2" },
 		`the release "" with the image ""`:                   func(r response) { r.Release = nil },
-		"WAIT does not go with its result":                   func(r response) { r.Decision.Action = verdictv1.Action_ACTION_WAIT },
-		"its action 9":                                       func(r response) { r.Decision.Action = 9 },
-		`"Ready=True" is not one that the decision covers`:   func(r response) { r.Conditions[0].Type = "Ready" },
-		"NodeClaim ours is not its class's":                  func(r response) { r.NodeClaims[0].Release.Image = "evil" },
-		"about 0 NodeClaims":                                 func(r response) { r.NodeClaims = nil },
+		"WAIT does not go with its result": func(r response) {
+			r.Decision.Action = verdictv1.Action_ACTION_WAIT
+		},
+		"its action 9": func(r response) { r.Decision.Action = 9 },
+		`"Ready=True" is not one that the decision covers`: func(r response) { r.Conditions[0].Type = "Ready" },
+		"NodeClaim ours is not its class's": func(r response) {
+			r.NodeClaims[0].Release.Image = "evil"
+		},
+		"about 0 NodeClaims": func(r response) { r.NodeClaims = nil },
 	} {
 		answer, err := release.Decide(t.Context(), testcases.Tampering(engine, tamper), upgrading(t, time.Minute))
 		require.ErrorIs(t, err, clients.ErrBadAnswer, want)

@@ -25,8 +25,10 @@ func Decide(ctx context.Context, conn grpc.ClientConnInterface, facts Facts) (cl
 	return decide(ctx, conn, facts, nil)
 }
 
-// decide calls readLate, if there is one, for the Secret of an answer that says to write.
-func decide(ctx context.Context, conn grpc.ClientConnInterface, facts Facts, readLate func() (client.Object, error)) (clients.Change, error) {
+// decide calls readSecret, if that is set, only once the answer says to write. So only the owner reads a Secret.
+func decide(
+	ctx context.Context, conn grpc.ClientConnInterface, facts Facts, readSecret func() (client.Object, error),
+) (clients.Change, error) {
 	request, err := Request(facts)
 	if err != nil {
 		return clients.Change{}, err
@@ -36,8 +38,9 @@ func decide(ctx context.Context, conn grpc.ClientConnInterface, facts Facts, rea
 	if err != nil {
 		return clients.Change{}, object.Blame(facts.Hosted, fault.Rename(err, fieldNames))
 	}
-	if readLate != nil && response.GetDecision().GetAction() == verdictv1.Action_ACTION_APPLY {
-		if facts.Secret, err = readLate(); err != nil {
+	if readSecret != nil && response.GetDecision().GetAction() == verdictv1.Action_ACTION_APPLY {
+		facts.Secret, err = readSecret()
+		if err != nil {
 			return clients.Change{}, err
 		}
 	}
@@ -48,47 +51,51 @@ func decide(ctx context.Context, conn grpc.ClientConnInterface, facts Facts, rea
 
 // Apply checks a response against its request, and returns what it does to the
 // Secret. Where the values already match, the decision becomes NONE with the reason UpToDate.
-func Apply(facts Facts, request *verdictv1.DecideSecretRequest, response *verdictv1.DecideSecretResponse) (clients.Change, error) {
+func Apply(
+	facts Facts, request *verdictv1.DecideSecretRequest, response *verdictv1.DecideSecretResponse,
+) (clients.Change, error) {
 	key := client.ObjectKey{Namespace: request.GetSecret().GetNamespace(), Name: request.GetSecret().GetName()}
-	if err := check(key, request, response); err != nil {
+	if err := check(key, request.GetComponent(), response); err != nil {
 		return clients.Change{}, err
 	}
-	change := clients.Change{Decision: response.GetDecision(), Policy: response.GetPolicy()}
 	secret := emptySecret(key)
+	var before client.Object
 	if !object.Absent(facts.Secret) {
-		if client.ObjectKeyFromObject(facts.Secret) != key {
-			return clients.Change{}, fault.BadInput("the facts hold %s, not the Secret %s", object.Name(facts.Secret), key)
-		}
-		change.Before, secret = facts.Secret, facts.Secret
+		secret = facts.Secret
+		before = secret
 	}
-	if change.Decision.GetAction() != verdictv1.Action_ACTION_APPLY {
-		return change, nil
+	if client.ObjectKeyFromObject(secret) != key {
+		return clients.Change{}, fault.BadInput("the facts hold %s, not the Secret %s", object.Name(secret), key)
+	}
+	if response.GetDecision().GetAction() != verdictv1.Action_ACTION_APPLY {
+		return clients.Change{Decision: response.GetDecision(), Policy: response.GetPolicy(), Before: before}, nil
 	}
 
-	var err error
-	change.After, err = object.Edit(secret, func(fields object.Fields) error {
+	change, err := ask.Change(response, secret, func(fields object.Fields) {
 		setKeys(fields, response)
-		tie(&unstructured.Unstructured{Object: fields}, facts.Hosted)
-		return nil
+		linkToCluster(fields, facts.Hosted)
 	})
 	if err != nil {
 		return clients.Change{}, err
 	}
+	change.Before = before
 	if change.After == nil {
 		change.Decision = proto.CloneOf(change.Decision)
-		change.Decision.Action, change.Decision.Reason = verdictv1.Action_ACTION_NONE, reasonUpToDate
+		change.Decision.Action = verdictv1.Action_ACTION_NONE
+		change.Decision.Reason = reasonUpToDate
 		change.Decision.Message = "the " + response.GetOwner() + "'s keys already have their values"
 	}
 	return change, nil
 }
 
-func check(key client.ObjectKey, request *verdictv1.DecideSecretRequest, response *verdictv1.DecideSecretResponse) error {
+func check(key client.ObjectKey, component string, response *verdictv1.DecideSecretResponse) error {
 	writes := len(response.GetSetKeys())+len(response.GetRemoveKeys()) > 0
-	if err := ask.Check(response.GetDecision(), &verdictv1.Subject{Kind: "Secret", Namespace: key.Namespace, Name: key.Name}, writes); err != nil {
+	subject := &verdictv1.Subject{Kind: "Secret", Namespace: key.Namespace, Name: key.Name}
+	if err := ask.Check(response.GetDecision(), subject, writes); err != nil {
 		return err
 	}
-	if writes && response.GetOwner() != request.GetComponent() {
-		return fault.BadAnswer("it has keys for the %s to write, and names %q as the owner", request.GetComponent(), response.GetOwner())
+	if owner := response.GetOwner(); writes && owner != component {
+		return fault.BadAnswer("it has keys for the %s to write, and names %q as the owner", component, owner)
 	}
 	for _, entry := range response.GetSetKeys() {
 		if len(validation.IsConfigMapKey(entry.GetKey())) > 0 {
@@ -105,7 +112,7 @@ func emptySecret(key client.ObjectKey) client.Object {
 	}}
 }
 
-// setKeys minds stringData too. A manifest can have it, and there it wins over data.
+// setKeys also edits stringData, which a manifest can have, and which wins over data there.
 func setKeys(secret object.Fields, response *verdictv1.DecideSecretResponse) {
 	plain := object.At(secret, "stringData")
 	for _, entry := range response.GetSetKeys() {

@@ -1,5 +1,3 @@
-// Package secret asks who writes an Azure credentials Secret, and writes the
-// owner's keys. No value that it reads from a Secret leaves the process.
 package secret
 
 import (
@@ -72,9 +70,13 @@ func Request(facts Facts) (*verdictv1.DecideSecretRequest, error) {
 		Component: string(facts.Component),
 		Secret:    &verdictv1.Secret{Namespace: Namespace(facts.Hosted), Name: facts.Name},
 		Cluster: &verdictv1.HostedCluster{
-			Name: facts.Hosted.GetName(), InfraId: hosted.Spec.InfraID, Platform: hosted.Spec.Platform.Type,
-			Deleting: !hosted.Metadata.DeletionTimestamp.IsZero(), Paused: paused,
-			DisabledCapabilities: hosted.Spec.Capabilities.Disabled, Azure: hosted.Spec.Platform.Azure.proto(),
+			Name:                 facts.Hosted.GetName(),
+			InfraId:              hosted.Spec.InfraID,
+			Platform:             hosted.Spec.Platform.Type,
+			Deleting:             !hosted.Metadata.DeletionTimestamp.IsZero(),
+			Paused:               paused,
+			DisabledCapabilities: hosted.Spec.Capabilities.Disabled,
+			Azure:                hosted.Spec.Platform.Azure.proto(),
 		},
 	}
 	if !object.Absent(facts.Secret) {
@@ -95,29 +97,8 @@ func isPaused(until string, now time.Time) (bool, error) {
 	}
 	end, err := time.Parse(time.RFC3339, until)
 	if err != nil {
-		return false, fault.BadInput("spec.pausedUntil: %q is neither true, false nor a time like 2026-01-01T03:30:00Z", until)
+		return false, fault.BadInput(
+			"spec.pausedUntil: %q is neither true, false nor a time like 2026-01-01T03:30:00Z", until)
 	}
 	return now.Before(end), nil
-}
-
-func (a *azureView) proto() *verdictv1.Azure {
-	if a == nil {
-		return nil
-	}
-	azure := &verdictv1.Azure{
-		Cloud: a.Cloud, Location: a.Location, ResourceGroup: a.ResourceGroup, SubscriptionId: a.SubscriptionID,
-		TenantId: a.TenantID, VnetId: a.VnetID, AuthenticationType: a.Authentication.Type,
-	}
-	if w := a.Authentication.Workload; w != nil {
-		azure.WorkloadIdentities = &verdictv1.WorkloadIdentities{
-			DiskClientId: w.Disk.ClientID, FileClientId: w.File.ClientID, IngressClientId: w.Ingress.ClientID,
-			ImageRegistryClientId: w.ImageRegistry.ClientID, NetworkClientId: w.Network.ClientID,
-		}
-	}
-	if m := a.Authentication.Managed; m != nil {
-		azure.ManagedIdentities = &verdictv1.ManagedIdentities{
-			DiskCredentialsName: m.ControlPlane.Disk.CredentialsSecretName, FileCredentialsName: m.ControlPlane.File.CredentialsSecretName,
-		}
-	}
-	return azure
 }

@@ -1,6 +1,7 @@
 package secret
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -90,32 +91,32 @@ func (c *reconciler) ifServed(ctx context.Context, hosted client.Object) ([]clie
 	return loop.Itself(ctx, hosted)
 }
 
-func (c *reconciler) pass(ctx context.Context, key client.ObjectKey) (regarding loop.Target, steps []loop.Step, err error) {
+func (c *reconciler) pass(ctx context.Context, key client.ObjectKey) (loop.Target, []loop.Step, error) {
 	hosted, err := c.hosted.Get(ctx, c.Management.GetCache(), key)
 	if err != nil {
-		return regarding, nil, err
+		return loop.Target{}, nil, err
 	}
 	if hosted == nil || c.Predicate != nil && !c.Predicate.Create(event.CreateEvent{Object: hosted}) {
 		c.secrets.stop(key)
-		return regarding, nil, nil
+		return loop.Target{}, nil, nil
 	}
-	regarding = loop.Target{Object: hosted, Cluster: c.Management}
-	var failures []error
+	regarding := loop.Target{Object: hosted, Cluster: c.Management}
+	intent := fmt.Sprint(hosted.GetUID(), hosted.GetGeneration())
+	var steps []loop.Step
+	var firstErr error // Later ones mostly say the same.
 	for _, name := range c.Component.Secrets() {
-		change, err := decide(ctx, c.Conn, Facts{Component: c.Component, Hosted: hosted, Name: name}, func() (client.Object, error) {
+		facts := Facts{Component: c.Component, Hosted: hosted, Name: name}
+		change, err := decide(ctx, c.Conn, facts, func() (client.Object, error) {
 			return c.secrets.get(ctx, key, client.ObjectKey{Namespace: Namespace(hosted), Name: name})
 		})
 		switch {
 		case clients.IsHold(err):
 			return regarding, nil, err
 		case err != nil:
-			failures = append(failures, err)
+			firstErr = cmp.Or(firstErr, err)
 		default:
-			steps = append(steps, loop.Step{Change: change, Cluster: c.Management, Intent: fmt.Sprint(hosted.GetUID(), hosted.GetGeneration())})
+			steps = append(steps, loop.Step{Change: change, Cluster: c.Management, Intent: intent})
 		}
 	}
-	if len(failures) > 0 {
-		return regarding, steps, failures[0] // The others mostly say the same.
-	}
-	return regarding, steps, nil
+	return regarding, steps, firstErr
 }

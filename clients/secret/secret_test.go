@@ -20,15 +20,23 @@ var engine = policy.NewEngine(policy.Default())
 
 // example asks about the ingress Secret of examples/secret.yaml, with pairs of old and new text replaced.
 func example(t *testing.T, edits ...string) secret.Facts {
-	hosted, _, _ := strings.Cut(strings.NewReplacer(edits...).Replace(testcases.Read(t, "examples/secret.yaml")), "\n---\n")
-	return secret.Facts{Component: secret.HyperShiftOperator, Hosted: testcases.Object(t, hosted), Name: "azure-ingress-credentials"}
+	text := strings.NewReplacer(edits...).Replace(testcases.Read(t, "examples/secret.yaml"))
+	hosted, _, _ := strings.Cut(text, "\n---\n")
+	return secret.Facts{
+		Component: secret.HyperShiftOperator,
+		Hosted:    testcases.Object(t, hosted),
+		Name:      "azure-ingress-credentials",
+	}
 }
 
 func TestTheOwnerTouchesItsOwnKeysOnlyAndSendsNoValue(t *testing.T) {
 	facts := example(t, "ingress: {clientID", "other: {clientID")
+	private := []byte("private")
 	facts.Secret = &corev1.Secret{
-		ObjectMeta: metav1.ObjectMeta{Namespace: "clusters-juniper", Name: facts.Name, Labels: map[string]string{"team": "edge"}},
-		Data:       map[string][]byte{"theirs": []byte("private"), "azure_client_id": []byte("private"), "azure_region": []byte("private")},
+		ObjectMeta: metav1.ObjectMeta{
+			Namespace: "clusters-juniper", Name: facts.Name, Labels: map[string]string{"team": "edge"},
+		},
+		Data: map[string][]byte{"theirs": private, "azure_client_id": private, "azure_region": private},
 	}
 	request, err := secret.Request(facts)
 	require.NoError(t, err)
@@ -38,7 +46,9 @@ func TestTheOwnerTouchesItsOwnKeysOnlyAndSendsNoValue(t *testing.T) {
 	change, err := secret.Decide(t.Context(), engine, facts)
 	require.NoError(t, err)
 	after := change.After.(*corev1.Secret)
-	assert.Equal(t, []string{"private", "westeurope", "edge"}, []string{string(after.Data["theirs"]), string(after.Data["azure_region"]), after.Labels["team"]})
+	assert.Equal(t, "private", string(after.Data["theirs"]))
+	assert.Equal(t, "westeurope", string(after.Data["azure_region"]))
+	assert.Equal(t, "edge", after.Labels["team"])
 	assert.NotContains(t, after.Data, "azure_client_id")
 
 	facts.Secret = after
@@ -57,7 +67,12 @@ func TestAPauseIsReadByTheClientsClock(t *testing.T) {
 	paused := func(until string) secret.Facts {
 		return example(t, "  infraID:", "  pausedUntil: '"+until+"'\n  infraID:")
 	}
-	for until, want := range map[string]string{"true": "ClusterPaused", "9999-01-01T00:00:00Z": "ClusterPaused", "false": "Owner", "2001-01-01T00:00:00+02:00": "Owner"} {
+	for until, want := range map[string]string{
+		"true":                      "ClusterPaused",
+		"9999-01-01T00:00:00Z":      "ClusterPaused",
+		"false":                     "Owner",
+		"2001-01-01T00:00:00+02:00": "Owner",
+	} {
 		change, err := secret.Decide(t.Context(), engine, paused(until))
 		require.NoError(t, err)
 		assert.Equal(t, want, change.Decision.GetReason(), until)
@@ -71,8 +86,10 @@ func TestAWrongAnswerIsRefused(t *testing.T) {
 	for want, tamper := range map[string]func(response){
 		`about "Secret clusters-juniper/pull-secret"`: func(r response) { r.Decision.Subject.Name = "pull-secret" },
 		`names "other" as the owner`:                  func(r response) { r.Owner = "other" },
-		"REJECT does not go with its result":          func(r response) { r.Decision.Action = verdictv1.Action_ACTION_REJECT },
-		"its action 9":                                func(r response) { r.Decision.Action = 9 },
+		"REJECT does not go with its result": func(r response) {
+			r.Decision.Action = verdictv1.Action_ACTION_REJECT
+		},
+		"its action 9": func(r response) { r.Decision.Action = 9 },
 	} {
 		change, err := secret.Decide(t.Context(), testcases.Tampering(engine, tamper), example(t))
 		require.ErrorIs(t, err, clients.ErrBadAnswer, want)

@@ -3,15 +3,19 @@ package secret
 import (
 	"strings"
 
+	verdictv1 "github.com/operator-verdict/verdict/gen/verdict/v1"
 	"github.com/operator-verdict/verdict/internal/object"
 )
 
-const authPath = "spec.platform.azure.azureAuthenticationConfig."
+const (
+	authPath       = "spec.platform.azure.azureAuthenticationConfig."
+	identitiesPath = authPath + "managedIdentities.controlPlane."
+)
 
 // fieldNames turns a request's fields into the hosted cluster's, for errors.
 var fieldNames = strings.NewReplacer(
-	"cluster.azure.managed_identities.disk_credentials_name", authPath+"managedIdentities.controlPlane.disk.credentialsSecretName",
-	"cluster.azure.managed_identities.file_credentials_name", authPath+"managedIdentities.controlPlane.file.credentialsSecretName",
+	"cluster.azure.managed_identities.disk_credentials_name", identitiesPath+"disk.credentialsSecretName",
+	"cluster.azure.managed_identities.file_credentials_name", identitiesPath+"file.credentialsSecretName",
 	"cluster.azure.managed_identities", authPath+"managedIdentities",
 	"cluster.azure.workload_identities", authPath+"workloadIdentities",
 	"cluster.azure.vnet_id", "spec.platform.azure.vnetID",
@@ -51,6 +55,29 @@ type azureView struct {
 			ControlPlane identitiesView `json:"controlPlane"`
 		} `json:"managedIdentities"`
 	} `json:"azureAuthenticationConfig"`
+}
+
+func (a *azureView) proto() *verdictv1.Azure {
+	if a == nil {
+		return nil
+	}
+	azure := &verdictv1.Azure{
+		Cloud: a.Cloud, Location: a.Location, ResourceGroup: a.ResourceGroup, SubscriptionId: a.SubscriptionID,
+		TenantId: a.TenantID, VnetId: a.VnetID, AuthenticationType: a.Authentication.Type,
+	}
+	if w := a.Authentication.Workload; w != nil {
+		azure.WorkloadIdentities = &verdictv1.WorkloadIdentities{
+			DiskClientId: w.Disk.ClientID, FileClientId: w.File.ClientID, IngressClientId: w.Ingress.ClientID,
+			ImageRegistryClientId: w.ImageRegistry.ClientID, NetworkClientId: w.Network.ClientID,
+		}
+	}
+	if m := a.Authentication.Managed; m != nil {
+		azure.ManagedIdentities = &verdictv1.ManagedIdentities{
+			DiskCredentialsName: m.ControlPlane.Disk.CredentialsSecretName,
+			FileCredentialsName: m.ControlPlane.File.CredentialsSecretName,
+		}
+	}
+	return azure
 }
 
 type identitiesView struct {

@@ -41,7 +41,8 @@ func newWatches(in cluster.Cluster) (*watches, error) {
 
 // Start implements source.Source.
 func (w *watches) Start(ctx context.Context, queue workqueue.TypedRateLimitingInterface[reconcile.Request]) error {
-	w.ctx, w.queue = ctx, queue
+	w.ctx = ctx
+	w.queue = queue
 	return nil
 }
 
@@ -76,10 +77,12 @@ func (w *watches) get(ctx context.Context, hosted, key client.ObjectKey) (client
 
 func (w *watches) start(hosted, key client.ObjectKey) {
 	wake := func(any) { w.queue.Add(reconcile.Request{NamespacedName: hosted}) }
+	update := func(_, updated any) { wake(updated) }
+	byName := fields.OneTermEqualSelector("metadata.name", key.Name)
 	store, informer := cache.NewInformerWithOptions(cache.InformerOptions{
-		ListerWatcher: cache.NewListWatchFromClient(w.core.RESTClient(), "secrets", key.Namespace, fields.OneTermEqualSelector("metadata.name", key.Name)),
+		ListerWatcher: cache.NewListWatchFromClient(w.core.RESTClient(), "secrets", key.Namespace, byName),
 		ObjectType:    &corev1.Secret{},
-		Handler:       cache.ResourceEventHandlerFuncs{AddFunc: wake, DeleteFunc: wake, UpdateFunc: func(_, updated any) { wake(updated) }},
+		Handler:       cache.ResourceEventHandlerFuncs{AddFunc: wake, DeleteFunc: wake, UpdateFunc: update},
 	})
 	ctx, stop := context.WithCancel(w.ctx)
 	go informer.Run(ctx.Done())

@@ -6,21 +6,15 @@ import (
 
 	"google.golang.org/grpc"
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	"github.com/operator-verdict/verdict/clients"
-	"github.com/operator-verdict/verdict/clients/internal/ask"
 	"github.com/operator-verdict/verdict/clients/internal/loop"
-	"github.com/operator-verdict/verdict/clients/internal/metrics"
 	verdictv1 "github.com/operator-verdict/verdict/gen/verdict/v1"
 	"github.com/operator-verdict/verdict/internal/fault"
 	"github.com/operator-verdict/verdict/internal/object"
 )
-
-// afterConflict gives the caller's cache time to catch up.
-const afterConflict = time.Second
 
 // Writer writes a component's Secrets from inside the operator's own reconcile, for an operator
 // that reports the outcome. Keep one for the operator's life. It is safe for concurrent use.
@@ -28,7 +22,7 @@ type Writer struct {
 	Conn      grpc.ClientConnInterface
 	Component Component
 
-	holds    loop.Holds
+	outage   loop.Outage
 	requeuer loop.Requeuer
 }
 
@@ -48,13 +42,12 @@ type Result struct {
 // of its Secrets yet, so an outage does not stop the operator's work on a running cluster.
 func (w *Writer) Write(ctx context.Context, management client.Client, hosted client.Object) (Result, error) {
 	changes, anyStored, err := w.decide(ctx, management, hosted)
-	// One key stands for all clusters: nobody would say when a held one is deleted.
-	w.holds.Observe(ctx, "secret", client.ObjectKey{}, err)
+	w.outage.Report(ctx, "secret", nil, hosted, err)
 
 	var result Result
 	switch {
 	case clients.IsHold(err):
-		result.RequeueAfter = w.holds.Pause()
+		result.RequeueAfter = w.outage.Pause()
 		if anyStored {
 			err = nil
 		}
@@ -104,18 +97,15 @@ func (w *Writer) decide(
 func store(ctx context.Context, management client.Client, changes []clients.Change) (Result, error) {
 	result := Result{Changes: changes, RequeueAfter: loop.NextResync(0)}
 	for _, change := range changes {
-		ask.Count("secret", change.Decision)
+		conflict, err := loop.Write(ctx, "secret", change, management) // A rejection has nothing to write.
+		if err != nil {
+			return result, err
+		}
 		if change.Decision.GetAction() == verdictv1.Action_ACTION_REJECT {
 			return result, fault.New(clients.ErrRejected, nil, "%s", change.Decision.GetMessage())
 		}
-		err := change.Write(ctx, management)
-		switch {
-		case apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err):
-			result.RequeueAfter = afterConflict
-		case err != nil:
-			return result, err
-		case change.After != nil:
-			metrics.Writes.WithLabelValues("secret").Inc()
+		if conflict {
+			result.RequeueAfter = loop.AfterConflict
 		}
 	}
 	return result, nil

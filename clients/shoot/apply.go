@@ -15,16 +15,17 @@ import (
 
 // Decide asks about a Shoot. Write the Change to the garden cluster.
 func Decide(ctx context.Context, conn grpc.ClientConnInterface, facts Facts) (clients.Change, error) {
+	return decide(ctx, conn, facts, false)
+}
+
+func decide(ctx context.Context, conn grpc.ClientConnInterface, facts Facts, noLabels bool) (clients.Change, error) {
 	request, err := Request(facts)
 	if err != nil {
 		return clients.Change{}, err
 	}
-	return decide(ctx, conn, facts, request)
-}
-
-func decide(
-	ctx context.Context, conn grpc.ClientConnInterface, facts Facts, request *verdictv1.DecideShootRequest,
-) (clients.Change, error) {
+	if noLabels {
+		request.Labels = nil
+	}
 	response := &verdictv1.DecideShootResponse{}
 	id, err := ask.Call(ctx, conn, request, response)
 	if err != nil {
@@ -36,24 +37,25 @@ func decide(
 }
 
 // Apply checks a response against its request, and returns what it does to the Shoot.
-func Apply(facts Facts, request *verdictv1.DecideShootRequest, response *verdictv1.DecideShootResponse) (clients.Change, error) {
+func Apply(
+	facts Facts, request *verdictv1.DecideShootRequest, response *verdictv1.DecideShootResponse,
+) (clients.Change, error) {
 	if err := check(request.GetShoot(), response); err != nil {
 		return clients.Change{}, err
 	}
-	after, err := object.Edit(facts.Shoot, func(shoot object.Fields) error {
+	return ask.Change(response, facts.Shoot, func(shoot object.Fields) {
 		if update := response.GetStatusUpdate(); update != nil {
 			updateStatus(shoot, update, remainingAutoPools(request.GetShoot(), update))
 		}
 		if update := response.GetOperationUpdate(); update != nil {
 			updateOperation(shoot, update.GetOperation())
 		}
-		return nil
 	})
-	return clients.Change{Decision: response.GetDecision(), Policy: response.GetPolicy(), Before: facts.Shoot, After: after}, err
 }
 
 func check(asked *verdictv1.Shoot, response *verdictv1.DecideShootResponse) error {
-	status, operation := response.GetStatusUpdate(), response.GetOperationUpdate()
+	status := response.GetStatusUpdate()
+	operation := response.GetOperationUpdate()
 	subject := &verdictv1.Subject{Kind: "Shoot", Namespace: asked.GetNamespace(), Name: asked.GetName()}
 	if err := ask.Check(response.GetDecision(), subject, status != nil || operation != nil); err != nil {
 		return err
@@ -63,7 +65,8 @@ func check(asked *verdictv1.Shoot, response *verdictv1.DecideShootResponse) erro
 			return fault.BadAnswer("it adds the pool %q to the manual list", pool)
 		}
 	}
-	if status.GetRemoveInPlaceUpdates() && len(status.GetPendingManualPools())+len(remainingAutoPools(asked, status)) > 0 {
+	pending := len(status.GetPendingManualPools()) + len(remainingAutoPools(asked, status))
+	if status.GetRemoveInPlaceUpdates() && pending > 0 {
 		return fault.BadAnswer("it removes status.inPlaceUpdates while pools are pending")
 	}
 	// Gardener has operations that rotate credentials and replace nodes.

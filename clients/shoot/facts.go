@@ -1,4 +1,3 @@
-// Package shoot asks whether a Gardener Shoot needs another reconcile, and writes the answer.
 package shoot
 
 import (
@@ -96,76 +95,4 @@ func Request(facts Facts) (*verdictv1.DecideShootRequest, error) {
 		}
 	}
 	return request, nil
-}
-
-func (s shootView) proto(o client.Object) *verdictv1.Shoot {
-	pending, rotations := s.Status.InPlaceUpdates.Pending, s.Status.Credentials.Rotation
-	shoot := &verdictv1.Shoot{
-		Namespace:                 o.GetNamespace(),
-		Name:                      o.GetName(),
-		Deleting:                  !s.Metadata.DeletionTimestamp.IsZero(),
-		SeedName:                  s.Spec.SeedName,
-		Generation:                s.Metadata.Generation,
-		ObservedGeneration:        s.Status.ObservedGeneration,
-		LastOperationState:        s.Status.LastOperation.State,
-		Operation:                 s.Metadata.Annotations.Operation,
-		Kubernetes:                s.Spec.Kubernetes.proto(),
-		RolloutConfined:           s.Spec.Maintenance.Confined,
-		PendingManualPools:        pending.Manual,
-		PendingAutoPools:          pending.Auto,
-		CaRotation:                rotations.CA.proto(),
-		ServiceAccountKeyRotation: rotations.ServiceAccountKey.proto(),
-	}
-	for _, pool := range s.Spec.Provider.Workers {
-		shoot.Pools = append(shoot.Pools, &verdictv1.WorkerPool{
-			Name: pool.Name, UpdateStrategy: pool.UpdateStrategy,
-			MachineImageVersion: pool.Machine.Image.Version, Kubernetes: pool.Kubernetes.proto(),
-		})
-	}
-	return shoot
-}
-
-func (k kubernetesView) proto() *verdictv1.KubernetesSettings {
-	if k.Version == nil && k.Kubelet == nil {
-		return nil
-	}
-	settings := &verdictv1.KubernetesSettings{Version: k.Version}
-	if kubelet := k.Kubelet; kubelet != nil {
-		settings.Kubelet = &verdictv1.Kubelet{
-			KubeReserved: kubelet.KubeReserved.proto(), SystemReserved: kubelet.SystemReserved.proto(),
-			EvictionHard: kubelet.EvictionHard.proto(), CpuManagerPolicy: kubelet.CPUManagerPolicy,
-		}
-	}
-	return settings
-}
-
-func (r *reservedView) proto() *verdictv1.ReservedResources {
-	if r == nil {
-		return nil
-	}
-	return &verdictv1.ReservedResources{
-		Cpu: (*string)(r.CPU), Memory: (*string)(r.Memory), Pid: (*string)(r.PID), EphemeralStorage: (*string)(r.EphemeralStorage),
-	}
-}
-
-func (e *evictionView) proto() *verdictv1.EvictionThresholds {
-	if e == nil {
-		return nil
-	}
-	return &verdictv1.EvictionThresholds{
-		ImageFsAvailable: e.ImageFSAvailable, ImageFsInodesFree: e.ImageFSInodesFree, MemoryAvailable: e.MemoryAvailable,
-		NodeFsAvailable: e.NodeFSAvailable, NodeFsInodesFree: e.NodeFSInodesFree,
-	}
-}
-
-func (r *rotationView) proto() *verdictv1.Rotation {
-	if r == nil {
-		return nil
-	}
-	rotation := &verdictv1.Rotation{Phase: r.Phase, LastInitiationTime: r.LastInitiationTime.Proto()}
-	for _, rollout := range r.PendingRollouts {
-		rotation.PendingRollouts = append(rotation.PendingRollouts,
-			&verdictv1.PendingRollout{Name: rollout.Name, LastInitiationTime: rollout.LastInitiationTime.Proto()})
-	}
-	return rotation
 }

@@ -54,7 +54,8 @@ type reconciler struct {
 // SetupWithManager adds the controller with its watches and index. It waits for an API that is not served yet.
 func (r Reconciler) SetupWithManager(mgr manager.Manager) error {
 	if r.Conn == nil || r.Garden == nil || r.Seed == nil || r.OnlyWithoutSeed && r.SeedName != "" {
-		return errors.New("shoot.Reconciler needs Conn, Garden and Seed, and at most one of SeedName and OnlyWithoutSeed")
+		return errors.New(
+			"shoot.Reconciler needs Conn, Garden and Seed, and at most one of SeedName and OnlyWithoutSeed")
 	}
 	c := &reconciler{Reconciler: r}
 	l := &loop.Loop{
@@ -77,12 +78,13 @@ func (c *reconciler) sources() ([]source.Source, error) {
 	if err := loop.Index(c.Garden, c.shoots, byWorker, indexByWorker); err != nil {
 		return nil, err
 	}
+	ofWorker := func(ctx context.Context, worker client.Object) ([]client.ObjectKey, error) {
+		return loop.KeysOf(c.shootsOf(ctx, client.ObjectKeyFromObject(worker)))
+	}
 	return []source.Source{
 		// A wait ends with a change to the Shoot, not to its Worker.
 		loop.Watch[shootView](c.Garden, c.shoots, "", loop.Itself),
-		loop.Watch[workerView](c.Seed, c.workers, "", func(ctx context.Context, worker client.Object) ([]client.ObjectKey, error) {
-			return loop.KeysOf(c.shootsOf(ctx, client.ObjectKeyFromObject(worker)))
-		}),
+		loop.Watch[workerView](c.Seed, c.workers, "", ofWorker),
 	}, nil
 }
 
@@ -96,7 +98,7 @@ func (c *reconciler) shootsOf(ctx context.Context, worker client.ObjectKey) ([]c
 	shoots, err := c.shoots.List(ctx, c.Garden.GetCache(), client.MatchingFields{byWorker: worker.String()})
 	return slices.DeleteFunc(shoots, func(shoot client.Object) bool {
 		view, _ := object.Read[shootView](shoot)
-		return !c.takes(view)
+		return !c.isOurs(view)
 	}), err
 }
 
@@ -108,7 +110,7 @@ func (c *reconciler) seed() *string {
 	return &c.SeedName
 }
 
-func (c *reconciler) takes(shoot shootView) bool {
+func (c *reconciler) isOurs(shoot shootView) bool {
 	return c.seed() == nil || shoot.Spec.SeedName == c.SeedName
 }
 
@@ -122,7 +124,7 @@ func (c *reconciler) pass(ctx context.Context, key client.ObjectKey) (loop.Targe
 	if err != nil {
 		return regarding, nil, err
 	}
-	if !c.takes(view) || !view.hasInPlaceUpdates() {
+	if !c.isOurs(view) || !view.hasInPlaceUpdates() {
 		return loop.Target{}, nil, nil // A change to either brings an event.
 	}
 
@@ -131,14 +133,7 @@ func (c *reconciler) pass(ctx context.Context, key client.ObjectKey) (loop.Targe
 	if err != nil {
 		return regarding, nil, err
 	}
-	request, err := Request(facts)
-	if err != nil {
-		return regarding, nil, err
-	}
-	if c.IgnoreShootLabels {
-		request.Labels = nil
-	}
-	change, err := decide(ctx, c.Conn, facts, request)
+	change, err := decide(ctx, c.Conn, facts, c.IgnoreShootLabels)
 	if err != nil {
 		return regarding, nil, err
 	}

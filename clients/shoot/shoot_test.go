@@ -32,10 +32,12 @@ func TestTheExampleObjectsGiveTheExampleRequest(t *testing.T) {
 }
 
 func TestEmptyIsNotAbsentAndAQuantityMayBeANumber(t *testing.T) {
-	request, err := shoot.Request(example(t, "version: 1.33.2", "kubelet: {kubeReserved: {cpu: 0.5}, evictionHard: {}, cpuManagerPolicy: ''}", "cpu: 3757", "{}\n#"))
+	const kubelet = "kubelet: {kubeReserved: {cpu: 0.5}, evictionHard: {}, cpuManagerPolicy: ''}"
+	request, err := shoot.Request(example(t, "version: 1.33.2", kubelet, "cpu: 3757", "{}\n#"))
 	require.NoError(t, err)
 	testcases.AssertContains(t, []byte(`{"worker": {"poolHashes": {}},
-		"shoot": {"kubernetes": {"version": null, "kubelet": {"kubeReserved": {"cpu": "0.5"}, "systemReserved": null, "evictionHard": {}, "cpuManagerPolicy": ""}}}}`),
+		"shoot": {"kubernetes": {"version": null, "kubelet": {
+			"kubeReserved": {"cpu": "0.5"}, "systemReserved": null, "evictionHard": {}, "cpuManagerPolicy": ""}}}}`),
 		[]byte(protojson.Format(request)))
 }
 
@@ -54,15 +56,18 @@ status: {inPlaceUpdates: {pendingWorkerUpdates: {manualInPlaceUpdate: null, auto
 }
 
 func TestBadInputNamesTheShootsOwnField(t *testing.T) {
-	for want, edit := range map[string][2]string{
-		`spec.kubernetes.version: "1.x" is not a version; write it like 1.33.2`:                                                    {"1.33.2", "1.x"},
-		"spec.kubernetes.version: is a number, not a string; write it in quotes":                                                   {"1.33.2", "1.30"},
-		"status.credentials.rotation.certificateAuthorities.lastInitiationTime: is not a time; write it like 2026-01-01T03:30:00Z": {"2026-01-01T03:30:00Z", "today"},
-		"status.inPlaceUpdates.pendingWorkerUpdates.manualInPlaceUpdate: must be a list":                                           {"[cpu]", "cpu"},
+	for _, c := range []struct{ old, replacement, field, problem string }{
+		{"1.33.2", "1.x", "spec.kubernetes.version", `"1.x" is not a version; write it like 1.33.2`},
+		{"1.33.2", "1.30", "spec.kubernetes.version", "is a number, not a string; write it in quotes"},
+		{
+			"2026-01-01T03:30:00Z", "today", "status.credentials.rotation.certificateAuthorities.lastInitiationTime",
+			"is not a time; write it like 2026-01-01T03:30:00Z",
+		},
+		{"[cpu]", "cpu", "status.inPlaceUpdates.pendingWorkerUpdates.manualInPlaceUpdate", "must be a list"},
 	} {
-		_, err := shoot.Decide(t.Context(), engine, example(t, edit[0], edit[1]))
+		_, err := shoot.Decide(t.Context(), engine, example(t, c.old, c.replacement))
 		require.ErrorIs(t, err, clients.ErrBadInput)
-		assert.EqualError(t, err, "Shoot garden-dev/fern: "+want)
+		assert.EqualError(t, err, "Shoot garden-dev/fern: "+c.field+": "+c.problem)
 	}
 }
 

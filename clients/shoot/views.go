@@ -4,6 +4,9 @@ import (
 	"slices"
 	"strings"
 
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	verdictv1 "github.com/operator-verdict/verdict/gen/verdict/v1"
 	"github.com/operator-verdict/verdict/internal/object"
 )
 
@@ -55,6 +58,34 @@ type shootView struct {
 	} `json:"status"`
 }
 
+func (s shootView) proto(o client.Object) *verdictv1.Shoot {
+	pending := s.Status.InPlaceUpdates.Pending
+	rotations := s.Status.Credentials.Rotation
+	shoot := &verdictv1.Shoot{
+		Namespace:                 o.GetNamespace(),
+		Name:                      o.GetName(),
+		Deleting:                  !s.Metadata.DeletionTimestamp.IsZero(),
+		SeedName:                  s.Spec.SeedName,
+		Generation:                s.Metadata.Generation,
+		ObservedGeneration:        s.Status.ObservedGeneration,
+		LastOperationState:        s.Status.LastOperation.State,
+		Operation:                 s.Metadata.Annotations.Operation,
+		Kubernetes:                s.Spec.Kubernetes.proto(),
+		RolloutConfined:           s.Spec.Maintenance.Confined,
+		PendingManualPools:        pending.Manual,
+		PendingAutoPools:          pending.Auto,
+		CaRotation:                rotations.CA.proto(),
+		ServiceAccountKeyRotation: rotations.ServiceAccountKey.proto(),
+	}
+	for _, pool := range s.Spec.Provider.Workers {
+		shoot.Pools = append(shoot.Pools, &verdictv1.WorkerPool{
+			Name: pool.Name, UpdateStrategy: pool.UpdateStrategy,
+			MachineImageVersion: pool.Machine.Image.Version, Kubernetes: pool.Kubernetes.proto(),
+		})
+	}
+	return shoot
+}
+
 type poolView struct {
 	Name           string         `json:"name"`
 	UpdateStrategy string         `json:"updateStrategy"`
@@ -85,11 +116,37 @@ type kubernetesView struct {
 	} `json:"kubelet"`
 }
 
+func (k kubernetesView) proto() *verdictv1.KubernetesSettings {
+	if k.Version == nil && k.Kubelet == nil {
+		return nil
+	}
+	settings := &verdictv1.KubernetesSettings{Version: k.Version}
+	if kubelet := k.Kubelet; kubelet != nil {
+		settings.Kubelet = &verdictv1.Kubelet{
+			KubeReserved: kubelet.KubeReserved.proto(), SystemReserved: kubelet.SystemReserved.proto(),
+			EvictionHard: kubelet.EvictionHard.proto(), CpuManagerPolicy: kubelet.CPUManagerPolicy,
+		}
+	}
+	return settings
+}
+
 type reservedView struct {
 	CPU              *object.Quantity `json:"cpu"`
 	Memory           *object.Quantity `json:"memory"`
 	PID              *object.Quantity `json:"pid"`
 	EphemeralStorage *object.Quantity `json:"ephemeralStorage"`
+}
+
+func (r *reservedView) proto() *verdictv1.ReservedResources {
+	if r == nil {
+		return nil
+	}
+	return &verdictv1.ReservedResources{
+		Cpu:              (*string)(r.CPU),
+		Memory:           (*string)(r.Memory),
+		Pid:              (*string)(r.PID),
+		EphemeralStorage: (*string)(r.EphemeralStorage),
+	}
 }
 
 type evictionView struct {
@@ -100,6 +157,19 @@ type evictionView struct {
 	NodeFSInodesFree  string `json:"nodeFSInodesFree"`
 }
 
+func (e *evictionView) proto() *verdictv1.EvictionThresholds {
+	if e == nil {
+		return nil
+	}
+	return &verdictv1.EvictionThresholds{
+		ImageFsAvailable:  e.ImageFSAvailable,
+		ImageFsInodesFree: e.ImageFSInodesFree,
+		MemoryAvailable:   e.MemoryAvailable,
+		NodeFsAvailable:   e.NodeFSAvailable,
+		NodeFsInodesFree:  e.NodeFSInodesFree,
+	}
+}
+
 type rotationView struct {
 	Phase              string      `json:"phase"`
 	LastInitiationTime object.Time `json:"lastInitiationTime"`
@@ -107,6 +177,18 @@ type rotationView struct {
 		Name               string      `json:"name"`
 		LastInitiationTime object.Time `json:"lastInitiationTime"`
 	} `json:"pendingWorkersRollouts"`
+}
+
+func (r *rotationView) proto() *verdictv1.Rotation {
+	if r == nil {
+		return nil
+	}
+	rotation := &verdictv1.Rotation{Phase: r.Phase, LastInitiationTime: r.LastInitiationTime.Proto()}
+	for _, rollout := range r.PendingRollouts {
+		rotation.PendingRollouts = append(rotation.PendingRollouts,
+			&verdictv1.PendingRollout{Name: rollout.Name, LastInitiationTime: rollout.LastInitiationTime.Proto()})
+	}
+	return rotation
 }
 
 type workerView struct {

@@ -21,7 +21,9 @@ const minterSuffix = "token-minter"
 
 // Decide asks about a workload, and leaves it as it is. A REJECT is a Change with
 // nothing to write, not an error.
-func Decide(ctx context.Context, conn grpc.ClientConnInterface, workload client.Object, facts Facts) (clients.Change, error) {
+func Decide(
+	ctx context.Context, conn grpc.ClientConnInterface, workload client.Object, facts Facts,
+) (clients.Change, error) {
 	request, err := Request(workload, facts)
 	if err != nil {
 		return clients.Change{}, err
@@ -37,17 +39,17 @@ func Decide(ctx context.Context, conn grpc.ClientConnInterface, workload client.
 }
 
 // Apply checks a response against its request, and returns what it does to the workload.
-func Apply(workload client.Object, request *verdictv1.DecideSidecarRequest, response *verdictv1.DecideSidecarResponse) (clients.Change, error) {
+func Apply(
+	workload client.Object, request *verdictv1.DecideSidecarRequest, response *verdictv1.DecideSidecarResponse,
+) (clients.Change, error) {
 	if err := check(request, response); err != nil {
 		return clients.Change{}, err
 	}
-	after, err := object.Edit(workload, func(fields object.Fields) error {
+	return ask.Change(response, workload, func(fields object.Fields) {
 		for _, minter := range response.GetMinters() {
 			inject(object.Make(fields, podSpecPath(workload)...), minter)
 		}
-		return nil
 	})
-	return clients.Change{Decision: response.GetDecision(), Policy: response.GetPolicy(), Before: workload, After: after}, err
 }
 
 func check(request *verdictv1.DecideSidecarRequest, response *verdictv1.DecideSidecarResponse) error {
@@ -65,7 +67,8 @@ func check(request *verdictv1.DecideSidecarRequest, response *verdictv1.DecideSi
 }
 
 func checkMinter(request *verdictv1.DecideSidecarRequest, m *verdictv1.Minter) error {
-	w, volume := request.GetWorkload(), m.GetTokenVolume()
+	w := request.GetWorkload()
+	volume := m.GetTokenVolume()
 	has := func(containers []*verdictv1.Container, name string) bool {
 		return slices.ContainsFunc(containers, func(c *verdictv1.Container) bool { return c.GetName() == name })
 	}

@@ -1,16 +1,11 @@
 package sidecar
 
 import (
-	"context"
-	"strings"
-
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	verdictv1 "github.com/operator-verdict/verdict/gen/verdict/v1"
 	"github.com/operator-verdict/verdict/internal/fault"
-	"github.com/operator-verdict/verdict/internal/hypershift"
 	"github.com/operator-verdict/verdict/internal/object"
 )
 
@@ -57,18 +52,6 @@ func (v controlPlaneView) platform() string {
 	return spec.Type
 }
 
-// InjectComponent is Inject for HyperShift's control plane components. It returns only an error,
-// as a component does, and asks for the next pass through Source or HostedClusterSource.
-func (i *Injector) InjectComponent(ctx context.Context, workload, stored client.Object, component Component) error {
-	facts, err := component.facts(i.Versions)
-	if err != nil {
-		return err
-	}
-	result, err := i.Inject(ctx, workload, stored, facts)
-	i.requeuer.After(component.ControlPlane, result.RequeueAfter)
-	return err
-}
-
 func (c Component) facts(versions Versions) (Facts, error) {
 	if object.Absent(c.ControlPlane) {
 		return Facts{}, fault.BadInput("the component has no HostedControlPlane")
@@ -94,18 +77,4 @@ func (c Component) facts(versions Versions) (Facts, error) {
 		facts.Mode = verdictv1.SidecarMode_SIDECAR_MODE_CONTAINER
 	}
 	return facts, nil
-}
-
-// Source is for a controller of HostedControlPlanes to watch. It brings a control plane back
-// soon during an outage, and otherwise within minutes, so that a new policy reaches it.
-func (i *Injector) Source() source.Source {
-	return i.requeuer.Source(client.ObjectKeyFromObject)
-}
-
-// HostedClusterSource is Source for a controller of HostedClusters.
-func (i *Injector) HostedClusterSource() source.Source {
-	return i.requeuer.Source(func(controlPlane client.Object) client.ObjectKey {
-		namespace, name, _ := strings.Cut(controlPlane.GetAnnotations()[hypershift.HostedClusterAnnotation], "/")
-		return client.ObjectKey{Namespace: namespace, Name: name}
-	})
 }

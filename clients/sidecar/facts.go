@@ -1,5 +1,3 @@
-// Package sidecar asks how the token minter goes into a pod, and puts it there.
-// It has no reconciler: the operator that renders a workload calls an Injector on it.
 package sidecar
 
 import (
@@ -47,24 +45,34 @@ func Request(workload client.Object, facts Facts) (*verdictv1.DecideSidecarReque
 	return newRequest(workload, fields, podSpecPath(workload), facts)
 }
 
-// newRequest takes the pod spec apart from the workload, which then only names it.
-func newRequest(workload client.Object, fields object.Fields, path []string, facts Facts) (*verdictv1.DecideSidecarRequest, error) {
+// newRequest reads the pod spec at a path in fields. The workload gives only the kind, name and labels.
+func newRequest(
+	workload client.Object, fields object.Fields, path []string, facts Facts,
+) (*verdictv1.DecideSidecarRequest, error) {
 	pod, err := object.ReadFields[podView](object.At(fields, path...))
 	if err != nil {
 		return nil, object.Blame(workload, fault.BadInput("%s.%v", strings.Join(path, "."), err))
 	}
+	account := facts.ServiceAccount
 	request := &verdictv1.DecideSidecarRequest{
 		Labels: contract.RequestLabels(facts.Labels, workload.GetLabels()),
 		Workload: &verdictv1.Workload{
 			Kind: object.Kind(workload), Namespace: workload.GetNamespace(), Name: workload.GetName(),
 			Containers: containersOf(pod.Containers), InitContainers: containersOf(pod.InitContainers),
 		},
-		KubeVersion: facts.Versions.Server, KubeletVersions: facts.Versions.Kubelets, SidecarGate: facts.Gate,
-		Platform: facts.Platform, Image: facts.Image,
-		ServiceAccount: &verdictv1.ServiceAccount{Namespace: facts.ServiceAccount.Namespace, Name: facts.ServiceAccount.Name},
-		Tokens:         facts.Tokens, IssuerUrl: facts.IssuerURL, OneShot: facts.OneShot,
-		KubeconfigSecret: facts.KubeconfigSecret, KubeconfigVolume: facts.KubeconfigVolume,
-		Mode: facts.Mode, Profile: facts.Profile,
+		KubeVersion:      facts.Versions.Server,
+		KubeletVersions:  facts.Versions.Kubelets,
+		SidecarGate:      facts.Gate,
+		Platform:         facts.Platform,
+		Image:            facts.Image,
+		ServiceAccount:   &verdictv1.ServiceAccount{Namespace: account.Namespace, Name: account.Name},
+		Tokens:           facts.Tokens,
+		IssuerUrl:        facts.IssuerURL,
+		OneShot:          facts.OneShot,
+		KubeconfigSecret: facts.KubeconfigSecret,
+		KubeconfigVolume: facts.KubeconfigVolume,
+		Mode:             facts.Mode,
+		Profile:          facts.Profile,
 	}
 	for _, volume := range pod.Volumes {
 		request.Workload.Volumes = append(request.Workload.Volumes, volume.Name)
@@ -94,7 +102,8 @@ func containersOf(views []containerView) []*verdictv1.Container {
 	for _, view := range views {
 		container := &verdictv1.Container{Name: view.Name}
 		for _, m := range view.VolumeMounts {
-			container.VolumeMounts = append(container.VolumeMounts, &verdictv1.VolumeMount{Name: m.Name, MountPath: m.MountPath, ReadOnly: m.ReadOnly})
+			mount := &verdictv1.VolumeMount{Name: m.Name, MountPath: m.MountPath, ReadOnly: m.ReadOnly}
+			container.VolumeMounts = append(container.VolumeMounts, mount)
 		}
 		containers = append(containers, container)
 	}

@@ -3,6 +3,7 @@ package sidecar
 import (
 	"context"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -10,6 +11,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/client-go/tools/events"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	"github.com/operator-verdict/verdict/clients"
 	"github.com/operator-verdict/verdict/clients/internal/ask"
@@ -29,7 +31,7 @@ type Injector struct {
 	// Events, if set, records outages and rejections on the workload. See clients.NewEventRecorder.
 	Events events.EventRecorder
 
-	holds    loop.Holds
+	outage   loop.Outage
 	requeuer loop.Requeuer
 
 	mu sync.Mutex
@@ -51,8 +53,8 @@ type Result struct {
 // applies its own defaults to the containers, so that the minter gets them too.
 //
 // Without an answer, the workload gets the minters that the last answer gave the stored one,
-// and there is no error. If the stored one lacks a minter that is needed, the error is a hold.
-// After an error, do not write the workload: it is unchanged, and may lack its minter.
+// and there is no error. If the stored one lacks a minter that is needed, the error satisfies
+// clients.IsHold. After an error, do not write the workload: it is unchanged, and may lack its minter.
 // clients.Requeue turns the error into a reconciler's result.
 func (i *Injector) Inject(ctx context.Context, workload, stored client.Object, facts Facts) (Result, error) {
 	path := podSpecPath(workload)
@@ -82,6 +84,32 @@ func (i *Injector) InjectPodSpec(
 	return result, err
 }
 
+// InjectComponent is Inject for HyperShift's control plane components. It returns only an error,
+// as a component does, and asks for the next pass through Source or HostedClusterSource.
+func (i *Injector) InjectComponent(ctx context.Context, workload, stored client.Object, component Component) error {
+	facts, err := component.facts(i.Versions)
+	if err != nil {
+		return err
+	}
+	result, err := i.Inject(ctx, workload, stored, facts)
+	i.requeuer.After(component.ControlPlane, result.RequeueAfter)
+	return err
+}
+
+// Source is for a controller of HostedControlPlanes to watch. It brings a control plane back
+// soon during an outage, and otherwise within minutes, so that a new policy reaches it.
+func (i *Injector) Source() source.Source {
+	return i.requeuer.Source(client.ObjectKeyFromObject)
+}
+
+// HostedClusterSource is Source for a controller of HostedClusters.
+func (i *Injector) HostedClusterSource() source.Source {
+	return i.requeuer.Source(func(controlPlane client.Object) client.ObjectKey {
+		namespace, name, _ := strings.Cut(controlPlane.GetAnnotations()[hypershift.HostedClusterAnnotation], "/")
+		return client.ObjectKey{Namespace: namespace, Name: name}
+	})
+}
+
 // edit changes the pod spec that holder has at path.
 func (i *Injector) edit(
 	ctx context.Context, workload, holder client.Object, path []string, stored *corev1.PodSpec, facts Facts,
@@ -92,7 +120,7 @@ func (i *Injector) edit(
 		minters := response.GetMinters()
 		switch decision := response.GetDecision(); {
 		case clients.IsHold(err):
-			result.RequeueAfter = i.holds.Pause()
+			result.RequeueAfter = i.outage.Pause()
 			var complete bool
 			minters, complete = i.storedMinters(stored, object.At(fields, path...), facts)
 			if !complete {
@@ -102,7 +130,7 @@ func (i *Injector) edit(
 			return err
 		case decision.GetAction() == verdictv1.Action_ACTION_REJECT:
 			result = Result{Decision: decision, RequeueAfter: loop.NextResync(0)}
-			loop.Emit(i.Events, workload, corev1.EventTypeWarning, decision.GetReason(), decision.GetMessage())
+			loop.Emit(i.Events, workload, nil, corev1.EventTypeWarning, decision.GetReason(), decision.GetMessage())
 			return fault.New(clients.ErrRejected, nil, "%s: %s", object.Name(workload), decision.GetMessage())
 		default:
 			result = Result{Decision: decision, RequeueAfter: loop.NextResync(0)}
@@ -132,14 +160,10 @@ func (i *Injector) ask(
 		err = check(request, response)
 	}
 	if d := response.GetDecision(); err == nil && d.GetAction() == verdictv1.Action_ACTION_WAIT {
-		// No rule says so today. Taken for NONE, it would strip a workload rendered afresh.
+		// No rule answers WAIT today. Treating it as NONE would write the workload without its minter.
 		err = fault.New(clients.ErrUnavailable, nil, "verdict has no answer yet: %s", d.GetMessage())
 	}
-	// One key stands for all workloads: nobody would say when a held one is deleted.
-	announce := i.holds.Observe(ctx, "sidecar", client.ObjectKey{}, err)
-	if announce {
-		loop.Emit(i.Events, workload, corev1.EventTypeWarning, loop.ReasonHolding, loop.HoldingNote(err))
-	}
+	i.outage.Report(ctx, "sidecar", i.Events, workload, err)
 	if err != nil {
 		return nil, object.Blame(workload, err)
 	}

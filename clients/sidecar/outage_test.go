@@ -22,7 +22,8 @@ func TestAnOutageCarriesOverOnlyWhatTheDecisionAdded(t *testing.T) {
 		stored := answered.DeepCopy()
 		pod := &stored.Spec.Template.Spec
 		pod.InitContainers = append([]corev1.Container{{Name: "prober"}}, pod.InitContainers...)
-		pod.Containers = append(pod.Containers, corev1.Container{Name: "kms-token-minter", Command: []string{"token-minter"}})
+		ownMinter := corev1.Container{Name: "kms-token-minter", Command: []string{"token-minter"}}
+		pod.Containers = append(pod.Containers, ownMinter)
 		pod.Volumes = append(pod.Volumes, corev1.Volume{Name: "tmp"})
 		for _, list := range [][]corev1.Container{pod.InitContainers, pod.Containers} {
 			for i := range list {
@@ -42,7 +43,7 @@ func TestInAnOutageAWorkloadIsNotWrittenWithoutAMinterThatItNeeds(t *testing.T) 
 	for name, c := range map[string]struct {
 		platform string
 		token    verdictv1.Token
-		holds    bool
+		waits    bool
 	}{
 		"a cloud token on AWS":              {"AWS", verdictv1.Token_TOKEN_CLOUD, true},
 		"an API server token anywhere":      {"KubeVirt", verdictv1.Token_TOKEN_APISERVER, true},
@@ -52,14 +53,15 @@ func TestInAnOutageAWorkloadIsNotWrittenWithoutAMinterThatItNeeds(t *testing.T) 
 		facts.Platform = c.platform
 		facts.Tokens = []verdictv1.Token{c.token}
 		_, err := (&sidecar.Injector{Conn: away}).Inject(t.Context(), rendered(), rendered(), facts)
-		assert.Equal(t, c.holds, clients.IsHold(err), name)
+		assert.Equal(t, c.waits, clients.IsHold(err), name)
 	}
 }
 
 func TestInAnOutageThePolicysPlatformsCountOnceTheyAreKnown(t *testing.T) {
-	onlyKubeVirt, err := policy.Parse("p", []byte("{apiVersion: verdict/v1, kind: Policy, sidecar: {cloudPlatforms: [KubeVirt]}}"))
+	const text = "{apiVersion: verdict/v1, kind: Policy, sidecar: {cloudPlatforms: [KubeVirt]}}"
+	onlyKubeVirt, err := policy.Parse("p", []byte(text))
 	require.NoError(t, err)
-	for platform, holds := range map[string]bool{"AWS": false, "KubeVirt": true} {
+	for platform, waits := range map[string]bool{"AWS": false, "KubeVirt": true} {
 		facts := factsFor("1.33")
 		facts.Platform = platform
 		injector := &sidecar.Injector{Conn: policy.NewEngine(onlyKubeVirt)}
@@ -68,8 +70,8 @@ func TestInAnOutageThePolicysPlatformsCountOnceTheyAreKnown(t *testing.T) {
 
 		injector.Conn = away
 		_, err = injector.Inject(t.Context(), rendered(), rendered(), facts)
-		assert.Equal(t, holds, clients.IsHold(err), platform)
+		assert.Equal(t, waits, clients.IsHold(err), platform)
 		_, err = injector.Inject(t.Context(), rendered(), nil, facts)
-		assert.Equal(t, holds, clients.IsHold(err), "a new workload on %s", platform)
+		assert.Equal(t, waits, clients.IsHold(err), "a new workload on %s", platform)
 	}
 }

@@ -39,13 +39,14 @@ func inject(pod object.Fields, m *verdictv1.Minter) {
 		container = newContainer(m)
 	}
 	update(container, m)
-	place(pod, list, container, m.GetBeforeInitContainer())
+	insert(pod, list, container, m.GetBeforeInitContainer())
 
 	if volume := m.GetTokenVolume(); volume != nil {
 		if find(pod, volumes, volume.GetName()) == nil {
 			add(pod, volumes, object.Fields{"name": volume.GetName(), "emptyDir": object.Fields{"medium": "Memory"}})
 		}
-		if reader := find(pod, containers, volume.GetContainer()); reader != nil && mountAt(reader, volume.GetMountPath()) == nil {
+		reader := find(pod, containers, volume.GetContainer())
+		if reader != nil && mountAt(reader, volume.GetMountPath()) == nil {
 			add(reader, volumeMounts, object.Fields{"name": volume.GetName(), "mountPath": volume.GetMountPath()})
 		}
 	}
@@ -57,17 +58,20 @@ func newContainer(m *verdictv1.Minter) object.Fields {
 	for _, request := range m.GetRequests() {
 		object.Make(container, "resources", "requests")[request.GetKey()] = request.GetValue()
 	}
-	for key, value := range map[string]string{"imagePullPolicy": m.GetImagePullPolicy(), "terminationMessagePolicy": m.GetTerminationMessagePolicy()} {
-		if value != "" {
-			container[key] = value
-		}
+	if policy := m.GetImagePullPolicy(); policy != "" {
+		container["imagePullPolicy"] = policy
+	}
+	if policy := m.GetTerminationMessagePolicy(); policy != "" {
+		container["terminationMessagePolicy"] = policy
 	}
 	return container
 }
 
 // update sets the fields that the decision owns.
 func update(container object.Fields, m *verdictv1.Minter) {
-	container["image"], container["command"], container["args"] = m.GetImage(), object.List(m.GetCommand()), object.List(m.GetArgs())
+	container["image"] = m.GetImage()
+	container["command"] = object.List(m.GetCommand())
+	container["args"] = object.List(m.GetArgs())
 	delete(container, "restartPolicy")
 	if m.GetPlacement() == verdictv1.Placement_PLACEMENT_NATIVE_SIDECAR {
 		container["restartPolicy"] = "Always"
@@ -83,7 +87,8 @@ func update(container object.Fields, m *verdictv1.Minter) {
 			continue
 		}
 		clear(mount)
-		mount["name"], mount["mountPath"] = want.GetName(), want.GetMountPath()
+		mount["name"] = want.GetName()
+		mount["mountPath"] = want.GetMountPath()
 		if want.GetReadOnly() {
 			mount["readOnly"] = true
 		}
@@ -96,8 +101,9 @@ func setProbe(container object.Fields, probe *verdictv1.StartupProbe) {
 		return
 	}
 	want := object.Fields{
-		"exec":          object.Fields{"command": object.List(probe.GetCommand())},
-		"periodSeconds": int64(probe.GetPeriodSeconds()), "failureThreshold": int64(probe.GetFailureThreshold()),
+		"exec":             object.Fields{"command": object.List(probe.GetCommand())},
+		"periodSeconds":    int64(probe.GetPeriodSeconds()),
+		"failureThreshold": int64(probe.GetFailureThreshold()),
 	}
 	// What the API server fills in is no difference, or a stored workload would never be up to date.
 	have := maps.Clone(object.At(container, "startupProbe"))
@@ -109,12 +115,13 @@ func setProbe(container object.Fields, probe *verdictv1.StartupProbe) {
 	}
 }
 
-// place keeps a container where it is, or adds it at the end, unless it must go before another.
-func place(pod object.Fields, list string, container object.Fields, before string) {
+// insert adds a container to the end of a list if it is not there, and moves it if it must go before another.
+func insert(pod object.Fields, list string, container object.Fields, before string) {
 	items := object.Items(pod, list)
 	at := slices.IndexFunc(items, named(container["name"]))
 	if at < 0 {
-		at, items = len(items), append(items, container)
+		at = len(items)
+		items = append(items, container)
 	}
 	if reader := slices.IndexFunc(items, named(before)); before != "" && reader >= 0 && reader < at {
 		items = slices.Insert(slices.Delete(items, at, at+1), reader, container)
@@ -140,7 +147,8 @@ func add(parent object.Fields, list string, item object.Fields) {
 
 func remove(parent object.Fields, list, name string) {
 	rest := slices.DeleteFunc(object.Items(parent, list), named(name))
-	if parent[list] = object.List(rest); len(rest) == 0 {
+	parent[list] = object.List(rest)
+	if len(rest) == 0 {
 		delete(parent, list)
 	}
 }

@@ -2,7 +2,6 @@ package sidecar_test
 
 import (
 	"context"
-	"fmt"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -26,6 +25,8 @@ import (
 var (
 	engine = policy.NewEngine(policy.Default())
 	away   = testcases.Failing{Err: status.Error(codes.Unavailable, "connection refused")}
+
+	bothTokens = []verdictv1.Token{verdictv1.Token_TOKEN_CLOUD, verdictv1.Token_TOKEN_APISERVER}
 )
 
 func factsFor(version string) sidecar.Facts {
@@ -37,7 +38,9 @@ func factsFor(version string) sidecar.Facts {
 
 func rendered() *appsv1.Deployment {
 	d := &appsv1.Deployment{}
-	d.Name, d.Spec.Template.Spec = "ledger", corev1.PodSpec{Containers: []corev1.Container{{Name: "app"}}, Volumes: []corev1.Volume{{Name: "kubeconfig"}}}
+	d.Name = "ledger"
+	d.Spec.Template.Spec.Containers = []corev1.Container{{Name: "app"}}
+	d.Spec.Template.Spec.Volumes = []corev1.Volume{{Name: "kubeconfig"}}
 	return d
 }
 
@@ -46,7 +49,8 @@ func TestAMinterMovesAndKeepsWhatWasTunedAndWhatIsUnknown(t *testing.T) {
 {apiVersion: v1, kind: Pod, metadata: {name: p}, spec: {future: 1,
   volumes: [{name: kubeconfig}, {name: cloud-token, emptyDir: {sizeLimit: 1Mi}}],
   containers: [{name: app}],
-  initContainers: [{name: cloud-token-minter, image: old, restartPolicy: Always, startupProbe: {httpGet: {}}, future: 2, resources: {limits: {cpu: 1}},
+  initContainers: [{name: cloud-token-minter, image: old, restartPolicy: Always, startupProbe: {httpGet: {}},
+    future: 2, resources: {limits: {cpu: 1}},
     volumeMounts: [{name: tmp, mountPath: /tmp}, {name: admin, mountPath: /etc/kubernetes/, subPath: x}]}]}}`)
 	before := pod.DeepCopy()
 	change, err := sidecar.Decide(t.Context(), engine, pod, factsFor("1.27"))
@@ -59,19 +63,24 @@ spec:
   volumes: [{name: kubeconfig}, {name: cloud-token, emptyDir: {sizeLimit: 1Mi, medium: null}}]
   containers:
     - {name: app, volumeMounts: [{name: cloud-token}]}
-    - {name: cloud-token-minter, image: "cpo:2", restartPolicy: null, startupProbe: null, future: 2, resources: {limits: {cpu: 1}, requests: null},
-       volumeMounts: [{name: tmp}, {name: kubeconfig, mountPath: /etc/kubernetes, subPath: null}, {name: cloud-token}]}`)
+    - {name: cloud-token-minter, image: "cpo:2", restartPolicy: null, startupProbe: null,
+       future: 2, resources: {limits: {cpu: 1}, requests: null},
+       volumeMounts: [{name: tmp}, {name: kubeconfig, mountPath: /etc/kubernetes, subPath: null},
+         {name: cloud-token}]}`)
 }
 
 func randomPod(t *rapid.T) *corev1.Pod {
 	volume := rapid.SampledFrom([]string{"cloud-token", "apiserver-token", "bound-sa-token", "kubeconfig", "tmp"})
 	at := rapid.SampledFrom([]string{"/tmp", "/a", "/etc/kubernetes", "/var/run/secrets/openshift/serviceaccount"})
-	pod := &corev1.Pod{Spec: corev1.PodSpec{Volumes: []corev1.Volume{{Name: "kubeconfig"}, {Name: "bound-sa-token"}, {Name: "hosted-kubeconfig"}}}}
+	pod := &corev1.Pod{}
+	pod.Spec.Volumes = []corev1.Volume{{Name: "kubeconfig"}, {Name: "bound-sa-token"}, {Name: "hosted-kubeconfig"}}
 	pod.Namespace = "ns"
-	for _, name := range rapid.Permutation([]string{"app", "a", "b", "cloud-token-minter", "apiserver-token-minter", "token-minter"}).Draw(t, "names") {
+	names := []string{"app", "a", "b", "cloud-token-minter", "apiserver-token-minter", "token-minter"}
+	for _, name := range rapid.Permutation(names).Draw(t, "names") {
 		container := corev1.Container{Name: name}
 		for _, path := range rapid.SliceOfNDistinct(at, 0, 2, rapid.ID).Draw(t, "paths") {
-			container.VolumeMounts = append(container.VolumeMounts, corev1.VolumeMount{Name: volume.Draw(t, "volume"), MountPath: path})
+			mount := corev1.VolumeMount{Name: volume.Draw(t, "volume"), MountPath: path}
+			container.VolumeMounts = append(container.VolumeMounts, mount)
 		}
 		if list := rapid.IntRange(0, 2).Draw(t, "list"); list == 1 || name == "app" {
 			pod.Spec.Containers = append(pod.Spec.Containers, container)
@@ -86,12 +95,13 @@ func TestInjectingTwiceEqualsOnce(t *testing.T) {
 	injected := 0
 	testcases.Property(t, func(t *rapid.T) {
 		facts := factsFor(rapid.SampledFrom([]string{"1.27", "1.33"}).Draw(t, "version"))
-		facts.OneShot, facts.IssuerURL = rapid.Bool().Draw(t, "one-shot"), "https://issuer.example"
+		facts.OneShot = rapid.Bool().Draw(t, "one-shot")
+		facts.IssuerURL = "https://issuer.example"
 		facts.KubeconfigSecret = rapid.SampledFrom([]string{"", "guest"}).Draw(t, "secret")
 		if rapid.IntRange(0, 3).Draw(t, "profile") == 3 {
 			facts.Profile = verdictv1.SidecarProfile_SIDECAR_PROFILE_CSI
 		} else {
-			facts.Tokens = rapid.SliceOfN(rapid.SampledFrom([]verdictv1.Token{verdictv1.Token_TOKEN_CLOUD, verdictv1.Token_TOKEN_APISERVER}), 1, 2).Draw(t, "tokens")
+			facts.Tokens = rapid.SliceOfN(rapid.SampledFrom(bothTokens), 1, 2).Draw(t, "tokens")
 		}
 		once, err := sidecar.Decide(context.Background(), engine, randomPod(t), facts)
 		require.NoError(t, err)
@@ -109,7 +119,8 @@ func TestInjectingTwiceEqualsOnce(t *testing.T) {
 func TestWithoutAnAnswerAWorkloadRenderedAfreshEqualsTheStoredOne(t *testing.T) {
 	for _, version := range []string{"1.27", "1.33"} {
 		facts := factsFor(version)
-		facts.Tokens, facts.IssuerURL = []verdictv1.Token{verdictv1.Token_TOKEN_CLOUD, verdictv1.Token_TOKEN_APISERVER}, "https://issuer.example"
+		facts.Tokens = bothTokens
+		facts.IssuerURL = "https://issuer.example"
 		stored := rendered()
 		_, err := (&sidecar.Injector{Conn: engine}).Inject(t.Context(), stored, nil, facts)
 		require.NoError(t, err)
@@ -141,10 +152,11 @@ func TestARejectionIsAnErrorSoThatNoWorkloadIsWrittenWithoutItsMinter(t *testing
 	workload.Spec.Template.Spec.Volumes = nil
 	_, err := (&sidecar.Injector{Conn: engine}).Inject(t.Context(), workload, nil, factsFor("1.33"))
 	require.ErrorIs(t, err, clients.ErrRejected)
-	assert.ErrorContains(t, err, "Deployment ledger: cloud-token-minter mounts the volume kubeconfig, which the pod does not have")
+	assert.ErrorContains(t, err,
+		"Deployment ledger: cloud-token-minter mounts the volume kubeconfig, which the pod does not have")
 }
 
-func TestAWrongOrUnknownAnswerIsAHold(t *testing.T) {
+func TestAWrongOrUnknownAnswerIsAnOutage(t *testing.T) {
 	type response = *verdictv1.DecideSidecarResponse
 	for want, tamper := range map[string]func(response){
 		`would run "other"`:     func(r response) { r.Minters[0].Image = "other" },
@@ -155,23 +167,16 @@ func TestAWrongOrUnknownAnswerIsAHold(t *testing.T) {
 		"it is about":           func(r response) { r.Decision.Subject.Name = "other" },
 		"does not go with":      func(r response) { r.Minters = nil },
 		"would mount a volume":  func(r response) { r.Minters[0].VolumeMounts[1].Name = "host-root" },
-		"has no answer yet":     func(r response) { r.Decision.Action, r.Minters = verdictv1.Action_ACTION_WAIT, nil },
+		"has no answer yet": func(r response) {
+			r.Decision.Action = verdictv1.Action_ACTION_WAIT
+			r.Minters = nil
+		},
 	} {
 		workload := rendered()
-		_, err := (&sidecar.Injector{Conn: testcases.Tampering(engine, tamper)}).Inject(t.Context(), workload, nil, factsFor("1.33"))
+		injector := &sidecar.Injector{Conn: testcases.Tampering(engine, tamper)}
+		_, err := injector.Inject(t.Context(), workload, nil, factsFor("1.33"))
 		require.ErrorContains(t, err, want)
 		assert.True(t, clients.IsHold(err), want)
 		assert.Equal(t, rendered(), workload)
 	}
-}
-
-func ExampleInjector_Inject() {
-	injector := &sidecar.Injector{Conn: policy.NewEngine(policy.Default())} // Or a Conn from clients.Dial.
-	deployment := rendered()
-	result, err := injector.Inject(context.Background(), deployment, nil, sidecar.Facts{
-		Versions: sidecar.Versions{Server: "v1.33.2"}, Platform: "AWS", Image: "registry.example/cpo:4.22",
-		ServiceAccount: types.NamespacedName{Namespace: "kube-system", Name: "ledger"},
-	})
-	fmt.Println(deployment.Spec.Template.Spec.InitContainers[0].Name, result.Decision.GetReason(), err)
-	// Output: cloud-token-minter NativeSidecarSupported <nil>
 }

@@ -4,14 +4,20 @@ package kinds
 
 import (
 	"context"
+	"crypto/sha256"
+	"encoding/base64"
 	"fmt"
+	"net/http"
 	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/discovery"
+	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
@@ -76,26 +82,18 @@ func (e notServed) Unwrap() error { return &meta.NoKindMatchError{GroupKind: e.k
 
 // New returns an empty object, typed if the scheme has the type.
 func (s Served) New() client.Object {
-	if typed, err := s.scheme.New(s.gvk); err == nil {
-		if _, generic := typed.(runtime.Unstructured); !generic {
-			return typed.(client.Object)
-		}
-	}
-	u := &unstructured.Unstructured{}
-	u.SetGroupVersionKind(s.gvk)
-	return u
+	return s.newOf(s.gvk.Kind, &unstructured.Unstructured{}).(client.Object)
 }
 
-func (s Served) newList() client.ObjectList {
-	gvk := s.gvk.GroupVersion().WithKind(s.gvk.Kind + "List")
-	if typed, err := s.scheme.New(gvk); err == nil {
-		if _, generic := typed.(runtime.Unstructured); !generic {
-			return typed.(client.ObjectList)
-		}
+// newOf returns a new value of the scheme's Go type for a kind, or else the fallback with that kind set.
+func (s Served) newOf(kind string, fallback runtime.Unstructured) runtime.Object {
+	gvk := s.gvk.GroupVersion().WithKind(kind)
+	typed, err := s.scheme.New(gvk)
+	if _, generic := typed.(runtime.Unstructured); err == nil && !generic {
+		return typed
 	}
-	u := &unstructured.UnstructuredList{}
-	u.SetGroupVersionKind(gvk)
-	return u
+	fallback.GetObjectKind().SetGroupVersionKind(gvk)
+	return fallback
 }
 
 // Get returns nil for an object that does not exist.
@@ -114,7 +112,9 @@ func (s Served) List(ctx context.Context, from client.Reader, options ...client.
 }
 
 // ListPaged is List for an API server, which it asks for a few hundred at a time.
-func (s Served) ListPaged(ctx context.Context, from client.Reader, options ...client.ListOption) ([]client.Object, error) {
+func (s Served) ListPaged(
+	ctx context.Context, from client.Reader, options ...client.ListOption,
+) ([]client.Object, error) {
 	var all []client.Object
 	var next string
 	for {
@@ -128,8 +128,10 @@ func (s Served) ListPaged(ctx context.Context, from client.Reader, options ...cl
 	}
 }
 
-func (s Served) page(ctx context.Context, from client.Reader, options ...client.ListOption) (objects []client.Object, next string, err error) {
-	list := s.newList()
+func (s Served) page(
+	ctx context.Context, from client.Reader, options ...client.ListOption,
+) (objects []client.Object, next string, err error) {
+	list := s.newOf(s.gvk.Kind+"List", &unstructured.UnstructuredList{}).(client.ObjectList)
 	if err := from.List(ctx, list, options...); err != nil {
 		return nil, "", err
 	}
@@ -138,4 +140,33 @@ func (s Served) page(ctx context.Context, from client.Reader, options ...client.
 		return nil
 	})
 	return objects, list.GetContinue(), err
+}
+
+// Stored returns the kind at the version in which the cluster stores it, or at the version
+// that is read if the cluster does not tell. It asks discovery, which unlike the CRD needs no RBAC.
+func (s Served) Stored(ctx context.Context, config *rest.Config, client *http.Client) (schema.GroupVersionKind, error) {
+	api, err := discovery.NewDiscoveryClientForConfigAndClient(config, client)
+	if err != nil {
+		return s.gvk, err
+	}
+	var served metav1.APIResourceList
+	err = api.RESTClient().Get().AbsPath("/apis", s.gvk.Group, s.gvk.Version).Do(ctx).Into(&served)
+	if err != nil {
+		return s.gvk, fmt.Errorf("looking for the stored version of %s: %w", s.gvk.GroupKind(), err)
+	}
+	for _, resource := range served.APIResources {
+		for _, version := range s.versions {
+			candidate := s.gvk.GroupKind().WithVersion(version)
+			if resource.StorageVersionHash == storageVersionHash(candidate) {
+				return candidate, nil
+			}
+		}
+	}
+	return s.gvk, nil
+}
+
+// storageVersionHash is how an API server's discovery spells a stored version.
+func storageVersionHash(kind schema.GroupVersionKind) string {
+	sum := sha256.Sum256([]byte(kind.Group + "/" + kind.Version + "/" + kind.Kind))
+	return base64.StdEncoding.EncodeToString(sum[:8])
 }

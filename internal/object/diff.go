@@ -40,7 +40,7 @@ func DiffFields(before, after Fields) []string {
 		y, yOK := keyed(b)
 		if (xOK || a == nil) && (yOK || b == nil && len(x) > 0) && !reflect.DeepEqual(x, y) {
 			for _, key := range keysOf(x, y) {
-				walk(step(path, key), x[key], y[key])
+				walk(joinPath(path, key), x[key], y[key])
 			}
 			return
 		}
@@ -62,18 +62,19 @@ func keyed(value any) (Fields, bool) {
 		fields, _ := item.(Fields)
 		switch {
 		case fields["type"] != nil && fields["status"] != nil:
-			byName[fmt.Sprintf("[%v]", fields["type"])] = word(fmt.Sprintf("%v (%v)", fields["status"], fields["reason"]))
+			summary := fmt.Sprintf("%v (%v)", fields["status"], fields["reason"])
+			byName[fmt.Sprintf("[%v]", fields["type"])] = unquoted(summary)
 		case fields["name"] != nil:
 			byName[fmt.Sprintf("[%v]", fields["name"])] = fields
 		case fields["key"] != nil:
-			byName[fmt.Sprintf("[%v]", fields["key"])] = word(show(fields["value"]))
+			byName[fmt.Sprintf("[%v]", fields["key"])] = unquoted(show(fields["value"]))
 		}
 	}
 	return byName, len(list) > 0 && len(byName) == len(list)
 }
 
-// word is shown without quotes.
-type word string
+// unquoted is text that is shown without quotes.
+type unquoted string
 
 func keysOf(a, b Fields) []string {
 	keys := slices.AppendSeq(slices.Collect(maps.Keys(a)), maps.Keys(b))
@@ -81,7 +82,7 @@ func keysOf(a, b Fields) []string {
 	return slices.Compact(keys)
 }
 
-func step(path, key string) string {
+func joinPath(path, key string) string {
 	switch {
 	case path == "" || strings.HasPrefix(key, "["):
 		return path + key
@@ -97,7 +98,7 @@ func show(value any) string {
 	if value == nil {
 		return "(none)"
 	}
-	if w, ok := value.(word); ok {
+	if w, ok := value.(unquoted); ok {
 		return string(w)
 	}
 	if _, named := keyed(value); named {
@@ -119,29 +120,31 @@ func secretDiff(before, after Fields) []string {
 		maps.Copy(all, At(secret, "stringData"))
 		return all
 	}
-	old, updated := values(before), values(after)
+	old := values(before)
+	updated := values(after)
 	var lines []string
 	for _, key := range keysOf(old, updated) {
 		was, had := old[key]
 		is, has := updated[key]
 		switch {
 		case !had:
-			lines = append(lines, step("data", key)+": added")
+			lines = append(lines, joinPath("data", key)+": added")
 		case !has:
-			lines = append(lines, step("data", key)+": removed")
+			lines = append(lines, joinPath("data", key)+": removed")
 		case !reflect.DeepEqual(was, is):
-			lines = append(lines, step("data", key)+": changed")
+			lines = append(lines, joinPath("data", key)+": changed")
 		}
 	}
-	return append(lines, DiffFields(ties(before), ties(after))...)
+	return append(lines, DiffFields(clusterLinks(before), clusterLinks(after))...)
 }
 
-// ties is what binds a Secret to its hosted cluster. Any other annotation may hold a copy of a value.
-func ties(secret Fields) Fields {
+// clusterLinks is what binds a Secret to its hosted cluster. Any other annotation may hold a copy of a value.
+func clusterLinks(secret Fields) Fields {
 	owners := Fields{}
 	for _, owner := range Items(At(secret, "metadata"), "ownerReferences") {
 		owners[fmt.Sprintf("[%v %v]", owner["kind"], owner["name"])] = owner["uid"]
 	}
-	annotations := Fields{hypershift.HostedClusterAnnotation: At(secret, "metadata", "annotations")[hypershift.HostedClusterAnnotation]}
+	const key = hypershift.HostedClusterAnnotation
+	annotations := Fields{key: At(secret, "metadata", "annotations")[key]}
 	return Fields{"metadata": Fields{"ownerReferences": owners, "annotations": annotations}}
 }

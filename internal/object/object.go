@@ -20,6 +20,10 @@ import (
 // a struct so that fields that this build does not know survive.
 type Fields = map[string]any
 
+// Unusable is an object that exists but cannot be trusted, such as one of which a dump has two
+// different copies. Whoever wraps it reports it. A client leaves undecided what may depend on it.
+type Unusable struct{ *unstructured.Unstructured }
+
 // Error says which object a failure is about.
 type Error struct {
 	Object client.Object

@@ -24,8 +24,9 @@ func TestAValueOfTheWrongTypeIsNamedByItsFieldAndKey(t *testing.T) {
 		`{"names": [1]}`:   "spec.names: is a number, not a string; write it in quotes",
 		`{"labels": []}`:   "spec.labels: must be a mapping",
 		`{"at": 5}`:        "spec.at: is not a time; write it like 2026-01-01T03:30:00Z",
-		`{"labels": {"a": "b", "example.com/x": true}}`: "spec.labels[example.com/x]: is a bool, not a string; write it in quotes",
-		`{"labels": {"a": {"b": "c"}}}`:                 "spec.labels[a]: must be a string",
+		`{"labels": {"a": "b", "example.com/x": true}}`: "spec.labels[example.com/x]: " +
+			"is a bool, not a string; write it in quotes",
+		`{"labels": {"a": {"b": "c"}}}`: "spec.labels[a]: must be a string",
 	} {
 		var fields object.Fields
 		require.NoError(t, json.Unmarshal([]byte(`{"spec": `+spec+`}`), &fields))

@@ -1,29 +1,51 @@
-// Package loop is what the reconcilers share: what to do with an answer, and
-// without one. A reconciler only says how to get from a key to its changes.
+// Package loop is what the reconcilers share: what to do with an answer, and what to do in an
+// outage, when there is no usable one. A reconciler only says how to get from a key to its changes.
 package loop
 
 import (
 	"context"
 	"errors"
+	"strings"
 	"time"
 
 	"go.opentelemetry.io/otel"
 	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/trace"
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/tools/events"
+	"k8s.io/client-go/util/workqueue"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
 	"sigs.k8s.io/controller-runtime/pkg/cluster"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/log"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	"github.com/operator-verdict/verdict/clients"
+	"github.com/operator-verdict/verdict/clients/internal/ask"
 	"github.com/operator-verdict/verdict/clients/internal/metrics"
+	verdictv1 "github.com/operator-verdict/verdict/gen/verdict/v1"
+	"github.com/operator-verdict/verdict/internal/fault"
+	"github.com/operator-verdict/verdict/internal/object"
 )
 
-const defaultResync = 3 * time.Minute
+const (
+	defaultResync = 3 * time.Minute
+	// defaultWorkers is above one so that one object's slow write does not delay another's.
+	defaultWorkers = 4
+	// afterConflict gives the cache time to catch up.
+	afterConflict = 100 * time.Millisecond
+
+	firstAPIPause   = 200 * time.Millisecond
+	longestAPIPause = 15 * time.Second
+)
 
 // Target is an object with the cluster that it lives in.
 type Target struct {
@@ -35,6 +57,10 @@ type Target struct {
 // about the pass belong on, which is nil if the key has none any more. It may
 // return steps beside an error.
 type Pass func(ctx context.Context, key client.ObjectKey) (Target, []Step, error)
+
+// Sources finds a reconciler's kinds, adds its indexes and returns its watches. It is
+// called again and again for as long as it fails because an API is not served.
+type Sources func() ([]source.Source, error)
 
 // Loop reconciles one decision.
 type Loop struct {
@@ -51,14 +77,109 @@ type Loop struct {
 
 	controller controller.Controller
 	recorders  map[cluster.Cluster]events.EventRecorder
-	holds      Holds
+	outage     Outage
 	memory     memory
+}
+
+// Start adds the loop to a manager as a controller.
+func (l *Loop) Start(mgr manager.Manager, sources Sources) error {
+	metrics.Register()
+	metrics.Holding.WithLabelValues(l.Decision)
+	metrics.Differing.WithLabelValues(l.Decision)
+	if err := l.startRecorders(mgr); err != nil {
+		return err
+	}
+	var err error
+	l.controller, err = controller.New("verdict-"+l.Decision, mgr, l.controllerOptions())
+	if err != nil {
+		return err
+	}
+	return l.WatchWhenServed(mgr, sources)
+}
+
+// controllerOptions fills in what the operator's options leave open.
+func (l *Loop) controllerOptions() controller.Options {
+	options := ptr.Deref(l.Options, controller.Options{})
+	options.Reconciler = l
+	if options.MaxConcurrentReconciles == 0 {
+		options.MaxConcurrentReconciles = defaultWorkers
+	}
+	if options.RateLimiter == nil {
+		options.RateLimiter = workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](
+			50*time.Millisecond, 10*time.Second)
+	}
+	if options.SkipNameValidation == nil {
+		// A process may serve several guests, each with a controller of this name.
+		options.SkipNameValidation = ptr.To(true)
+	}
+	return options
+}
+
+// startRecorders makes an Event recorder for each cluster, which lasts until the manager stops.
+func (l *Loop) startRecorders(mgr manager.Manager) error {
+	ctx, stop := context.WithCancel(context.Background())
+	l.recorders = map[cluster.Cluster]events.EventRecorder{}
+	for _, c := range l.Clusters {
+		recorder, err := clients.NewEventRecorder(ctx, c.GetConfig(), c.GetScheme(), "verdict-"+l.Decision)
+		if err != nil {
+			stop()
+			return err
+		}
+		l.recorders[c] = recorder
+	}
+	return mgr.Add(background(func(running context.Context) error {
+		<-running.Done()
+		stop()
+		return nil
+	}))
+}
+
+// WatchWhenServed adds watches to a loop that was started. If one of their APIs is not served
+// yet, as when the operator has only just installed its CRD, it adds them once that has changed.
+func (l *Loop) WatchWhenServed(mgr manager.Manager, sources Sources) error {
+	found, err := sources()
+	if err == nil {
+		return l.watch(found)
+	}
+	if !isNotServed(err) {
+		return err
+	}
+	logger := mgr.GetLogger().WithValues("decision", l.Decision)
+	logger.Info("Waiting for an API", "cause", err.Error())
+	return mgr.Add(background(func(ctx context.Context) error {
+		for pause := firstAPIPause; ; pause = min(2*pause, longestAPIPause) {
+			select {
+			case <-ctx.Done():
+				return nil
+			case <-time.After(pause):
+			}
+			found, err := sources()
+			if err == nil {
+				logger.Info("The API is served now")
+				return l.watch(found)
+			}
+			if !isNotServed(err) {
+				logger.Error(err, "Still waiting for an API")
+			}
+		}
+	}))
+}
+
+func (l *Loop) watch(sources []source.Source) error {
+	for _, s := range sources {
+		if err := l.controller.Watch(s); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // Reconcile implements reconcile.Reconciler.
 func (l *Loop) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
-	ctx, span := otel.Tracer("verdict").Start(ctx, "reconcile "+l.Decision,
-		trace.WithAttributes(attribute.String("k8s.namespace.name", request.Namespace), attribute.String("k8s.object.name", request.Name)))
+	ctx, span := otel.Tracer("verdict").Start(ctx, "reconcile "+l.Decision, trace.WithAttributes(
+		attribute.String("k8s.namespace.name", request.Namespace),
+		attribute.String("k8s.object.name", request.Name),
+	))
 	defer span.End()
 
 	key := request.NamespacedName
@@ -69,24 +190,29 @@ func (l *Loop) Reconcile(ctx context.Context, request reconcile.Request) (reconc
 	if ctx.Err() != nil {
 		return reconcile.Result{}, ctx.Err()
 	}
-	announce := l.holds.Observe(ctx, l.Decision, key, err)
+	announce := l.outage.record(ctx, l.Decision, key, err)
 	if announce && !l.QuietOutages {
-		l.event(regarding, nil, corev1.EventTypeWarning, ReasonHolding, HoldingNote(err))
+		l.event(regarding, nil, corev1.EventTypeWarning, reasonOutage, outageNote+err.Error())
 	}
 	if clients.IsHold(err) {
 		return clients.Requeue(err) // Nothing is written, not even the steps that have an answer.
 	}
+
+	state := l.memory.load(key)
+	defer l.memory.store(l.Decision, key, state)
 	if regarding.Object == nil && err == nil {
-		l.memory.forget(l.Decision, key)
+		clear(state.writes) // The key is gone. With no writes and no reports, its state is dropped.
 		return reconcile.Result{}, nil
 	}
-
-	state := l.memory.recall(key)
-	defer l.memory.keep(l.Decision, key, state)
-	next, err := NextResync(l.Resync), l.reportBadInput(ctx, regarding, state, err)
+	if errors.Is(err, clients.ErrBadInput) {
+		l.reportBadInput(ctx, regarding, state, err)
+		err = nil // A retry cannot help, and a change to the object brings an event.
+	}
+	next := NextResync(l.Resync)
 	for _, step := range steps {
-		again, stepErr := l.take(ctx, regarding, step, state)
-		if err = errors.Join(err, stepErr); again > 0 {
+		again, stepErr := l.runStep(ctx, regarding, step, state)
+		err = errors.Join(err, stepErr)
+		if again > 0 {
 			next = min(next, again)
 		}
 	}
@@ -94,6 +220,99 @@ func (l *Loop) Reconcile(ctx context.Context, request reconcile.Request) (reconc
 		return reconcile.Result{}, err
 	}
 	return reconcile.Result{RequeueAfter: next}, nil
+}
+
+func (l *Loop) reportBadInput(ctx context.Context, regarding Target, state *keyState, err error) {
+	metrics.BadInputs.WithLabelValues(l.Decision).Inc()
+	state.reportOnce("bad input", err.Error(), func() {
+		log.FromContext(ctx).Error(err, "The object cannot be decided on")
+		l.event(regarding, nil, corev1.EventTypeWarning, reasonBadInput, err.Error())
+	})
+}
+
+// runStep reports and writes one step. It returns when to look again, or zero if the resync is soon enough.
+func (l *Loop) runStep(ctx context.Context, regarding Target, step Step, state *keyState) (time.Duration, error) {
+	d := step.Decision
+	ask.Count(l.Decision, d)
+	subject := d.GetSubject().GetKind() + "/" + d.GetSubject().GetName()
+	logger := log.FromContext(ctx).WithValues(
+		"subject", subject, "reason", d.GetReason(), "why", d.GetMessage(), "decisionID", step.ID)
+	related := step.After
+	if step.Before != nil {
+		regarding = Target{step.Before, step.Cluster}
+		related = nil
+	}
+	switch d.GetAction() {
+	case verdictv1.Action_ACTION_REJECT:
+		state.reportOnce("rejected "+subject, d.GetMessage(), func() {
+			logger.Info("Rejected")
+			l.event(regarding, related, corev1.EventTypeWarning, d.GetReason(), d.GetMessage())
+		})
+	case verdictv1.Action_ACTION_WAIT:
+		state.reportOnce("waiting "+subject, d.GetReason(), func() { logger.Info("Waiting") })
+	}
+	if step.After == nil {
+		return d.GetRetryAfter().AsDuration(), nil
+	}
+
+	diff := object.Diff(step.Before, step.After)
+	if l.WatchOnly {
+		state.differing++
+		state.reportOnce("differs "+subject, strings.Join(diff, "\n"), func() {
+			metrics.Differences.WithLabelValues(l.Decision).Inc()
+			logger.Info("The cluster differs from the decision", "differences", diff)
+		})
+		return 0, nil
+	}
+	if pause := state.pause(subject, step.intent()); pause > 0 {
+		if state.cacheMayLag(subject, step.version()) {
+			return pause, nil
+		}
+		state.differing++
+		state.reportOnce("backing off "+subject, "", func() {
+			metrics.Backoffs.WithLabelValues(l.Decision).Inc()
+			logger.Info("Backing off: another controller keeps undoing this write",
+				"for", pause.Round(time.Second).String(), "differences", diff)
+			l.event(regarding, related, corev1.EventTypeWarning, reasonBackingOff, backingOffNote+d.GetMessage())
+		})
+		return pause, nil
+	}
+
+	err := step.Write(ctx, step.Cluster.GetClient())
+	if errors.Is(err, fault.ErrStatusWritten) {
+		// This counts as a write, or a fight over the status would go on for as long as the rest fails.
+		state.countWrite(subject, step.intent())
+		metrics.Writes.WithLabelValues(l.Decision).Inc()
+		logger.Info("Applied to the status only; the rest is tried again")
+	}
+	if isConflict(err) {
+		return afterConflict, nil
+	}
+	if err != nil {
+		return 0, err
+	}
+	history := state.countWrite(subject, step.intent())
+	history.replacedVersion = step.version()
+	metrics.Writes.WithLabelValues(l.Decision).Inc()
+	logger.Info("Applied", "changes", diff)
+	note := subject + ": " + d.GetMessage()
+	switch d.GetAction() {
+	case verdictv1.Action_ACTION_REJECT: // It has had its Event.
+	case verdictv1.Action_ACTION_WAIT: // The write only records why nothing can be done.
+		l.event(regarding, related, corev1.EventTypeWarning, d.GetReason(), note)
+	default:
+		l.event(regarding, related, corev1.EventTypeNormal, d.GetReason(), note)
+	}
+	return d.GetRetryAfter().AsDuration(), nil
+}
+
+// event records nothing while only watching: an Event is a write too.
+// The recorder merges Events that differ only in their notes, so one about another
+// object than it regards must name that object as related.
+func (l *Loop) event(regarding Target, related client.Object, kind, reason, note string) {
+	if !l.WatchOnly && regarding.Object != nil {
+		Emit(l.recorders[regarding.Cluster], regarding.Object, related, kind, reason, note)
+	}
 }
 
 // NextResync is when to ask about a quiet object again, so that a new policy reaches it.
@@ -104,15 +323,15 @@ func NextResync(every time.Duration) time.Duration {
 	return wait.Jitter(every, 0.5)
 }
 
-// reportBadInput says so once and returns nil for it: a retry cannot help, and a change to the object brings an event.
-func (l *Loop) reportBadInput(ctx context.Context, regarding Target, state *keyState, err error) error {
-	if !errors.Is(err, clients.ErrBadInput) {
-		return err
-	}
-	metrics.BadInputs.WithLabelValues(l.Decision).Inc()
-	if state.isNews("bad input", err.Error()) {
-		log.FromContext(ctx).Error(err, "The object cannot be decided on")
-		l.event(regarding, nil, corev1.EventTypeWarning, reasonBadInput, err.Error())
-	}
-	return nil
+// isNotServed is also true while an aggregated API server, such as Gardener's, is registered and away.
+func isNotServed(err error) bool {
+	var incomplete *apiutil.ErrResourceDiscoveryFailed
+	return meta.IsNoMatchError(err) || apierrors.IsServiceUnavailable(err) ||
+		errors.As(err, &incomplete) || discovery.IsGroupDiscoveryFailedError(err)
 }
+
+// background is a manager.Runnable that runs whether or not the manager leads.
+type background func(context.Context) error
+
+func (b background) Start(ctx context.Context) error { return b(ctx) }
+func (background) NeedLeaderElection() bool          { return false }

@@ -2,7 +2,6 @@ package loop
 
 import (
 	"maps"
-	"strings"
 	"sync"
 	"time"
 
@@ -23,70 +22,69 @@ const (
 // memory is what a loop knows of a key from earlier passes. Losing it costs only a
 // repeated Event or a few repeated writes.
 type memory struct {
-	mu   sync.Mutex
-	keys map[client.ObjectKey]*keyState
+	mu     sync.Mutex
+	states map[client.ObjectKey]*keyState
 }
 
-// keyState needs no lock, since no two passes run for one key.
+// load returns a key's state at the start of a pass.
+func (m *memory) load(key client.ObjectKey) *keyState {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if state := m.states[key]; state != nil {
+		return state
+	}
+	return &keyState{reports: map[string]string{}, writes: map[string]*writeHistory{}, now: time.Now}
+}
+
+// store saves a key's state at the end of a pass, or drops it if it is empty.
+func (m *memory) store(decision string, key client.ObjectKey, state *keyState) {
+	state.endPass(decision)
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if len(state.lastReports) == 0 && len(state.writes) == 0 {
+		delete(m.states, key)
+		return
+	}
+	if m.states == nil {
+		m.states = map[client.ObjectKey]*keyState{}
+	}
+	m.states[key] = state
+}
+
+// keyState needs no lock, since no two passes run for one key at once.
 type keyState struct {
-	// said is what the last pass reported, by topic, and saying what this one has.
-	said, saying       map[string]string
-	counted, differing int
-	writes             map[string]writeHistory
-	now                func() time.Time
+	// reports has the texts that this pass reported, by topic, and lastReports those of the pass before.
+	reports, lastReports map[string]string
+	// differing counts the subjects that this pass leaves different from their decisions.
+	differing, lastDiffering int
+	writes                   map[string]*writeHistory // by subject
+	now                      func() time.Time
 }
 
+// writeHistory counts the writes in a row that had the same intent.
 type writeHistory struct {
 	intent string
 	count  int
 	last   time.Time
-	// replaced is the resourceVersion that the last write was made over.
-	replaced string
+	// replacedVersion is the resourceVersion that the last complete write was made over.
+	replacedVersion string
 }
 
-func (m *memory) recall(key client.ObjectKey) *keyState {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	if state := m.keys[key]; state != nil {
-		return state
+func (s *keyState) endPass(decision string) {
+	metrics.Differing.WithLabelValues(decision).Add(float64(s.differing - s.lastDiffering))
+	s.lastDiffering = s.differing
+	s.differing = 0
+	s.lastReports = s.reports
+	s.reports = map[string]string{}
+	maps.DeleteFunc(s.writes, func(_ string, h *writeHistory) bool { return s.now().Sub(h.last) > forgetAfter })
+}
+
+// reportOnce calls report, unless the pass before had the same text for the topic.
+func (s *keyState) reportOnce(topic, text string, report func()) {
+	s.reports[topic] = text
+	if last, found := s.lastReports[topic]; !found || last != text {
+		report()
 	}
-	return &keyState{saying: map[string]string{}, writes: map[string]writeHistory{}, now: time.Now}
-}
-
-// keep ends a pass.
-func (m *memory) keep(decision string, key client.ObjectKey, s *keyState) {
-	metrics.Differing.WithLabelValues(decision).Add(float64(s.differing - s.counted))
-	s.counted, s.differing = s.differing, 0
-	s.said, s.saying = s.saying, map[string]string{}
-	maps.DeleteFunc(s.writes, func(_ string, h writeHistory) bool { return s.now().Sub(h.last) > forgetAfter })
-
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	if m.keys == nil {
-		m.keys = map[client.ObjectKey]*keyState{}
-	}
-	if m.keys[key] = s; len(s.said)+len(s.writes) == 0 {
-		delete(m.keys, key)
-	}
-}
-
-func (m *memory) forget(decision string, key client.ObjectKey) {
-	s := m.recall(key)
-	clear(s.writes)
-	m.keep(decision, key, s)
-}
-
-// isNews says whether the last pass did not report the same.
-func (s *keyState) isNews(topic, text string) bool {
-	s.saying[topic] = text
-	previous, ok := s.said[topic]
-	return !ok || previous != text
-}
-
-// differs counts a subject that is left different from its decision, and says whether that is news.
-func (s *keyState) differs(subject string, diff []string) bool {
-	s.differing++
-	return s.isNews("differs "+subject, strings.Join(diff, "\n"))
 }
 
 // pause says how long to wait before a write. Having to make the same one again
@@ -94,31 +92,29 @@ func (s *keyState) differs(subject string, diff []string) bool {
 // can replace nodes.
 func (s *keyState) pause(subject, intent string) time.Duration {
 	h := s.writes[subject]
-	if h.intent != intent || h.count < freeWrites {
+	if h == nil || h.intent != intent || h.count < freeWrites {
 		return 0
 	}
 	const mostDoublings = 10
-	return min(firstPause<<min(h.count-freeWrites, mostDoublings), longestPause) - s.now().Sub(h.last)
+	doublings := min(h.count-freeWrites, mostDoublings)
+	return min(firstPause<<doublings, longestPause) - s.now().Sub(h.last)
 }
 
-// mayLag says whether the only sign of a fight is an object that a cache still has as
-// it was before the last free write.
-func (s *keyState) mayLag(subject, version string) bool {
+// cacheMayLag says whether an object is still at the version that the last free write replaced.
+// That shows a cache that is behind, and not that someone undid the write.
+func (s *keyState) cacheMayLag(subject, version string) bool {
 	h := s.writes[subject]
-	return h.count == freeWrites && h.replaced == version
+	return h != nil && h.count == freeWrites && h.replacedVersion == version
 }
 
-func (s *keyState) replaced(subject, version string) {
+// countWrite adds a write to a subject's history, which it returns. A new intent starts a new history.
+func (s *keyState) countWrite(subject, intent string) *writeHistory {
 	h := s.writes[subject]
-	h.replaced = version
-	s.writes[subject] = h
-}
-
-func (s *keyState) wrote(subject, intent string) {
-	h := s.writes[subject]
-	if h.intent != intent {
-		h = writeHistory{intent: intent}
+	if h == nil || h.intent != intent {
+		h = &writeHistory{intent: intent}
+		s.writes[subject] = h
 	}
-	h.count, h.last = h.count+1, s.now()
-	s.writes[subject] = h
+	h.count++
+	h.last = s.now()
+	return h
 }

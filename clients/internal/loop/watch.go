@@ -44,7 +44,8 @@ func Watch[View any](in cluster.Cluster, kind kinds.Served, namespace string, ke
 	enqueue := handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, o client.Object) []reconcile.Request {
 		found, err := keys(ctx, o)
 		if err != nil {
-			log.FromContext(ctx).Error(err, "Could not tell what an event concerns; the resync will make up for it", "object", object.Name(o))
+			logger := log.FromContext(ctx).WithValues("object", object.Name(o))
+			logger.Error(err, "Could not tell what an event concerns; the resync will make up for it")
 		}
 		requests := make([]reconcile.Request, len(found))
 		for i, key := range found {
@@ -52,12 +53,15 @@ func Watch[View any](in cluster.Cluster, kind kinds.Served, namespace string, ke
 		}
 		return requests
 	})
-	inNamespace := predicate.NewPredicateFuncs(func(o client.Object) bool { return namespace == "" || o.GetNamespace() == namespace })
-	return source.Kind(in.GetCache(), kind.New(), enqueue, inNamespace, predicate.Funcs{UpdateFunc: changes[View]})
+	inNamespace := predicate.NewPredicateFuncs(func(o client.Object) bool {
+		return namespace == "" || o.GetNamespace() == namespace
+	})
+	return source.Kind(in.GetCache(), kind.New(), enqueue, inNamespace, predicate.Funcs{UpdateFunc: isRelevant[View]})
 }
 
-func changes[View any](e event.UpdateEvent) bool {
-	before, after := e.ObjectOld, e.ObjectNew
+func isRelevant[View any](e event.UpdateEvent) bool {
+	before := e.ObjectOld
+	after := e.ObjectNew
 	if !equality.Semantic.DeepEqual(before.GetLabels(), after.GetLabels()) || before.GetUID() != after.GetUID() {
 		return true
 	}

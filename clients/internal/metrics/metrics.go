@@ -11,8 +11,9 @@ import (
 
 // The metrics, described by their help texts.
 var (
-	Decisions   = counter("decisions_total", "Answers that were accepted, one for each subject.", "action", "reason")
-	Holds       = counter("holds_total", "Times that a client changed nothing because it had no usable answer.", "cause")
+	Decisions = counter("decisions_total", "Answers that were accepted, one for each subject.", "action", "reason")
+	Holds     = counter("holds_total",
+		"Times that a client changed nothing because it had no usable answer.", "cause")
 	Writes      = counter("writes_total", "Objects written.")
 	Differences = counter("differences_total",
 		"Differences between the cluster and a decision, found while only watching.")

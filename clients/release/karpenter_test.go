@@ -52,14 +52,16 @@ func TestAHoldKeepsAllThatKarpenterHashesAndNothingElse(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			karpenter := &release.Karpenter{Conn: conn}
-			stored := ec2NodeClass(t, userData("old", "first"), "kubelet: {maxPods: 50}, subnetSelectorTerms: [{id: a}]")
-			desired := ec2NodeClass(t, userData("new", "second"), "tags: {a: b}, securityGroupSelectorTerms: [{id: b}]")
+			old := userData("old", "first")
+			stored := ec2NodeClass(t, old, "kubelet: {maxPods: 50}, subnetSelectorTerms: [{id: a}]")
+			desired := ec2NodeClass(t, userData("new", "second"),
+				"tags: {a: b}, securityGroupSelectorTerms: [{id: b}]")
 
 			result, err := karpenter.Hold(t.Context(), asked(t, "4.21.2"), runningClass(t), desired, stored)
 
 			require.NoError(t, err)
 			assert.Equal(t, 30*time.Second, result.RequeueAfter)
-			want := ec2NodeClass(t, userData("old", "first"), "kubelet: {maxPods: 50}, securityGroupSelectorTerms: [{id: b}]")
+			want := ec2NodeClass(t, old, "kubelet: {maxPods: 50}, securityGroupSelectorTerms: [{id: b}]")
 			assert.Equal(t, want.Object["spec"], desired.Object["spec"])
 			assert.Contains(t, desired.GetAnnotations(), "verdict.release/held-since")
 		})
@@ -82,10 +84,12 @@ func TestUserDataGoesThrough(t *testing.T) {
 			desired := ec2NodeClass(t, userData(c.config, "second"), "")
 			desired.SetAnnotations(stored.GetAnnotations())
 
-			_, err := (&release.Karpenter{Conn: conn}).Hold(t.Context(), asked(t, c.requested), runningClass(t), desired, stored)
+			karpenter := &release.Karpenter{Conn: conn}
+			_, err := karpenter.Hold(t.Context(), asked(t, c.requested), runningClass(t), desired, stored)
 
 			require.NoError(t, err)
-			assert.Equal(t, ec2NodeClass(t, userData(c.config, "second"), "").Object["spec"], desired.Object["spec"], name)
+			want := ec2NodeClass(t, userData(c.config, "second"), "")
+			assert.Equal(t, want.Object["spec"], desired.Object["spec"], name)
 			assert.Empty(t, desired.GetAnnotations(), name)
 		}
 	}
@@ -122,7 +126,8 @@ func TestANewPinThatCannotBeLookedUpIsReportedWhileTheClassGoesOn(t *testing.T) 
 	class := runningClass(t)
 	class.Object["spec"] = map[string]any{"version": "4.20.99"}
 	controlPlane := asked(t, "4.20.9")
-	require.NoError(t, unstructured.SetNestedField(controlPlane.Object, "4.20.9", "status", "versionStatus", "desired", "version"))
+	desiredVersion := []string{"status", "versionStatus", "desired", "version"}
+	require.NoError(t, unstructured.SetNestedField(controlPlane.Object, "4.20.9", desiredVersion...))
 	recorder := events.NewFakeRecorder(1)
 
 	var built string

@@ -66,7 +66,8 @@ func storedMinter(stored *corev1.PodSpec, fresh object.Fields, name string, fact
 			minter.VolumeMounts = append(minter.VolumeMounts, mount)
 		}
 	}
-	minter.BeforeInitContainer = firstReader(stored.InitContainers, fresh, initContainers, token.GetName()).GetContainer()
+	initReader := firstReader(stored.InitContainers, fresh, initContainers, token.GetName())
+	minter.BeforeInitContainer = initReader.GetContainer()
 	if facts.Profile == verdictv1.SidecarProfile_SIDECAR_PROFILE_CSI {
 		minter.TerminationMessagePolicy = string(container.TerminationMessagePolicy)
 	} else {

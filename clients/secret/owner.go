@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/operator-verdict/verdict/internal/hypershift"
@@ -11,22 +12,18 @@ import (
 	"github.com/operator-verdict/verdict/internal/object"
 )
 
-// tie marks a Secret as its operator does, since that operator's watches go by the mark.
+// linkToCluster gives a Secret the owner reference or annotation that its operator's watches go by.
 // A hosted cluster without a uid is a manifest that no API server has stored, and owns nothing.
-func tie(secret, hosted client.Object) {
+func linkToCluster(secret object.Fields, hosted client.Object) {
 	switch {
 	case object.Absent(hosted) || hosted.GetUID() == "":
 	case object.Kind(hosted) == kinds.HostedCluster.Kind:
-		annotate(secret, hosted) // An owner cannot be in another namespace.
+		// An owner cannot be in another namespace.
+		annotations := object.Make(secret, "metadata", "annotations")
+		annotations[hypershift.HostedClusterAnnotation] = client.ObjectKeyFromObject(hosted).String()
 	default:
-		setOwner(secret, hosted)
+		setOwner(&unstructured.Unstructured{Object: secret}, hosted)
 	}
-}
-
-func annotate(secret, hostedCluster client.Object) {
-	meta := metav1.ObjectMeta{Annotations: secret.GetAnnotations()}
-	metav1.SetMetaDataAnnotation(&meta, hypershift.HostedClusterAnnotation, client.ObjectKeyFromObject(hostedCluster).String())
-	secret.SetAnnotations(meta.Annotations)
 }
 
 func setOwner(secret, controlPlane client.Object) {

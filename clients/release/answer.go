@@ -7,8 +7,10 @@ import (
 	"reflect"
 	"time"
 
+	"google.golang.org/protobuf/types/known/durationpb"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/operator-verdict/verdict/clients"
 	verdictv1 "github.com/operator-verdict/verdict/gen/verdict/v1"
 	"github.com/operator-verdict/verdict/internal/hypershift"
 	"github.com/operator-verdict/verdict/internal/object"
@@ -28,6 +30,23 @@ var unhashedFields = []string{
 	"subnetSelectorTerms", "securityGroupSelectorTerms", "capacityReservationSelectorTerms", "ipPrefixCount",
 }
 
+// Answer is the change to a node class, and what else the operator needs to know.
+type Answer struct {
+	// Change is to be written to the guest cluster.
+	clients.Change
+	// Release is the one to build user data and choose AMIs from. It is nil while the class has none.
+	Release *verdictv1.Release
+	// HoldNodeConfiguration says that Hold will keep all in an EC2NodeClass that would replace its nodes.
+	HoldNodeConfiguration bool
+	// NodeClaims has the answer for each NodeClaim of the class among the facts.
+	NodeClaims []*verdictv1.NodeClaimDecision
+
+	// intent is equal for two answers that write the same.
+	intent string
+	// holdLimit is how long Hold may keep a change back, or nil for the default.
+	holdLimit *durationpb.Duration
+}
+
 // Hold keeps back from the EC2NodeClass that the operator is about to write all that would replace
 // its nodes, if the answer says to and the stored one has user data and AMI terms. Subnets, security
 // groups and a rotated token go through. It says whether the class is held. Stored may be nil.
@@ -36,14 +55,15 @@ var unhashedFields = []string{
 // policy's limit. So write that annotation too, and call again within minutes while the class is held.
 func (a Answer) Hold(desired, stored client.Object) (bool, error) {
 	var storedSpec object.Fields
+	since := time.Now()
 	if !object.Absent(stored) {
 		fields, err := object.Copy(stored)
 		if err != nil {
 			return false, err
 		}
 		storedSpec = object.At(fields, "spec")
+		since = heldSince(stored)
 	}
-	since := heldSince(stored)
 	held := a.HoldNodeConfiguration && isComplete(storedSpec) && time.Since(since) < a.limit()
 
 	edited, err := object.Edit(desired, func(class object.Fields) error {
@@ -74,9 +94,6 @@ func (a Answer) limit() time.Duration {
 // heldSince is now for a class from which nothing has been kept back yet.
 func heldSince(stored client.Object) time.Time {
 	now := time.Now()
-	if object.Absent(stored) {
-		return now
-	}
 	since, err := time.Parse(time.RFC3339, stored.GetAnnotations()[heldSinceAnnotation])
 	if err != nil || since.After(now) {
 		return now
@@ -138,5 +155,6 @@ func configVersion(userData string) string {
 // towards holding, which delays a change, where not holding would replace every node.
 func awaitsUpgrade(request *verdictv1.DecideReleaseRequest) bool {
 	class := request.GetNodeClass()
-	return class.GetPinnedVersion() == "" && hypershift.RequestsOtherRelease(request.GetControlPlane(), class.GetCurrent())
+	return class.GetPinnedVersion() == "" &&
+		hypershift.RequestsOtherRelease(request.GetControlPlane(), class.GetCurrent())
 }
