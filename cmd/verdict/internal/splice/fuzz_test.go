@@ -2,6 +2,7 @@ package splice_test
 
 import (
 	"encoding/json"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -37,6 +38,11 @@ func FuzzRewrite(f *testing.F) {
 			return
 		}
 		got, err := valuesOf(out)
+		if err != nil && strings.Contains(err.Error(), "control characters") {
+			// Comments around JSON are copied as they are, even with characters that YAML refuses.
+			require.Regexp(t, `#.*[^\t\r\n -~]`, string(data))
+			return
+		}
 		require.NoError(t, err)
 		require.Equal(t, values, got)
 	})
