@@ -14,6 +14,7 @@ import (
 	"github.com/operator-verdict/verdict/clients/internal/ask"
 	verdictv1 "github.com/operator-verdict/verdict/gen/verdict/v1"
 	"github.com/operator-verdict/verdict/internal/fault"
+	"github.com/operator-verdict/verdict/internal/hypershift"
 	"github.com/operator-verdict/verdict/internal/object"
 )
 
@@ -36,7 +37,7 @@ func decide(
 	response := &verdictv1.DecideSecretResponse{}
 	id, err := ask.Call(ctx, conn, request, response)
 	if err != nil {
-		return clients.Change{}, object.Blame(facts.Hosted, fault.Rename(err, fieldNames))
+		return clients.Change{}, object.Blame(facts.Hosted, fault.Rename(err, hypershift.SecretFieldNames))
 	}
 	if readSecret != nil && response.GetDecision().GetAction() == verdictv1.Action_ACTION_APPLY {
 		facts.Secret, err = readSecret()

@@ -1,26 +1,8 @@
 package secret
 
 import (
-	"strings"
-
 	verdictv1 "github.com/operator-verdict/verdict/gen/verdict/v1"
 	"github.com/operator-verdict/verdict/internal/object"
-)
-
-const (
-	authPath       = "spec.platform.azure.azureAuthenticationConfig."
-	identitiesPath = authPath + "managedIdentities.controlPlane."
-)
-
-// fieldNames turns a request's fields into the hosted cluster's, for errors.
-var fieldNames = strings.NewReplacer(
-	"cluster.azure.managed_identities.disk_credentials_name", identitiesPath+"disk.credentialsSecretName",
-	"cluster.azure.managed_identities.file_credentials_name", identitiesPath+"file.credentialsSecretName",
-	"cluster.azure.managed_identities", authPath+"managedIdentities",
-	"cluster.azure.workload_identities", authPath+"workloadIdentities",
-	"cluster.azure.vnet_id", "spec.platform.azure.vnetID",
-	"cluster.azure", "spec.platform.azure",
-	"cluster.platform", "spec.platform.type",
 )
 
 // hostedView is the same in a HostedCluster and a HostedControlPlane.

@@ -3,7 +3,6 @@ package decisions
 import (
 	"context"
 	"slices"
-	"strings"
 
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/metadata"
@@ -15,6 +14,7 @@ import (
 	verdictv1 "github.com/operator-verdict/verdict/gen/verdict/v1"
 	"github.com/operator-verdict/verdict/internal/contract"
 	"github.com/operator-verdict/verdict/internal/fault"
+	"github.com/operator-verdict/verdict/internal/hypershift"
 	"github.com/operator-verdict/verdict/internal/kinds"
 	"github.com/operator-verdict/verdict/internal/object"
 )
@@ -118,7 +118,8 @@ func planSecret(ctx context.Context, r *run, facts secret.Facts) error {
 	var header metadata.MD
 	response, err := verdictv1.NewSecretServiceClient(r.Conn).DecideSecret(ctx, request, grpc.Header(&header))
 	if err != nil {
-		return object.Blame(facts.Hosted, fault.Rename(fault.Classify("verdict", err), hostedFieldNames))
+		renamed := fault.Rename(fault.Classify("verdict", err), hypershift.SecretFieldNames)
+		return object.Blame(facts.Hosted, renamed)
 	}
 	change, err := secret.Apply(facts, request, response)
 	if err != nil {
@@ -134,18 +135,3 @@ func planSecret(ctx context.Context, r *run, facts secret.Facts) error {
 	r.add(row)
 	return nil
 }
-
-const authPath = "spec.platform.azure.azureAuthenticationConfig."
-
-// hostedFieldNames turns a request's fields into the hosted cluster's, for errors.
-var hostedFieldNames = strings.NewReplacer(
-	"cluster.azure.managed_identities.disk_credentials_name",
-	authPath+"managedIdentities.controlPlane.disk.credentialsSecretName",
-	"cluster.azure.managed_identities.file_credentials_name",
-	authPath+"managedIdentities.controlPlane.file.credentialsSecretName",
-	"cluster.azure.managed_identities", authPath+"managedIdentities",
-	"cluster.azure.workload_identities", authPath+"workloadIdentities",
-	"cluster.azure.vnet_id", "spec.platform.azure.vnetID",
-	"cluster.azure", "spec.platform.azure",
-	"cluster.platform", "spec.platform.type",
-)
