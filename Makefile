@@ -35,7 +35,7 @@ build: ## Build bin/verdict
 	go build -ldflags '$(LDFLAGS)' -o bin/verdict ./cmd/verdict
 
 .PHONY: demo
-demo: build ## Start a server, ask it all five decisions about examples/, and stop it
+demo: build ## Start a server, ask it each decision about examples/, and stop it
 	@sh scripts/demo.sh
 
 .PHONY: grpcurl

@@ -1,5 +1,5 @@
 #!/bin/sh
-# Starts a server on a free loopback port, asks it all five decisions, and stops it.
+# Starts a server on a free loopback port, asks it each decision, and stops it.
 set -eu
 
 work=$(mktemp -d)

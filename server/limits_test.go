@@ -61,7 +61,7 @@ func TestOverloadIsShedAndHealthStillAnswers(t *testing.T) {
 	conn := s.dial(t)
 	ctx, giveUp := context.WithCancel(t.Context())
 	for range 2 {
-		// A call whose request never comes holds its place.
+		// A call whose request never comes keeps its slot.
 		_, err := conn.NewStream(ctx, &grpc.StreamDesc{ClientStreams: true}, shootPath)
 		require.NoError(t, err)
 	}

@@ -21,16 +21,20 @@ func TestTheLeastRequestInEachRPCsCommentGetsAnAnswer(t *testing.T) {
 		"node": "ReplacePool", "release": "CompletedRelease", "secret": "NotOwner",
 		"shoot": "ReconcileDue", "sidecar": "NativeSidecarSupported",
 	}
+	got := map[string]string{}
 	for _, method := range contract.Methods() {
 		name := method.Decision
 		rpc, err := files.FindDescriptorByName(protoreflect.FullName(method.Service + "." + method.Name))
 		require.NoError(t, err)
 		comment := rpc.ParentFile().SourceLocations().ByDescriptor(rpc).LeadingComments
+		require.Contains(t, comment, "{", "end the comment of %s with a small request as JSON", method.Name)
 		request := method.NewRequest()
 		require.NoError(t, protojson.Unmarshal([]byte(comment[strings.Index(comment, "{"):]), request), name)
 		response, err := policy.NewEngine(policy.Default()).Decide(request)
 		require.NoError(t, err, name)
 		parts := slices.Collect(method.Parts(response.(contract.Response)))
-		assert.Equal(t, want[name], parts[0].GetDecision().GetReason())
+		require.NotEmpty(t, parts, name)
+		got[name] = parts[0].GetDecision().GetReason()
 	}
+	assert.Subset(t, got, want)
 }

@@ -139,7 +139,7 @@ func TestAPanicTakesDownOneCallOnly(t *testing.T) {
 	assert.NotContains(t, err.Error(), "an inner detail")
 	assert.Contains(t, s.logs(), "an inner detail")
 	_, err = askShoot(conn, "fern")
-	require.NoError(t, err, "the call that panicked gave its place back")
+	require.NoError(t, err, "the call that panicked gave its slot back")
 	s.awaitMetric(t, "verdict_panics_total 1")
 }
 

@@ -36,7 +36,9 @@ func transcode(data []byte) ([]byte, error) {
 		return data, nil
 	}
 	// Without a mark, the zero byte beside an ASCII first character gives the byte order away.
-	switch first, second := data[0], data[1]; {
+	first := data[0]
+	second := data[1]
+	switch {
 	case bytes.HasPrefix(data, []byte("\xFF\xFE\x00\x00")), bytes.HasPrefix(data, []byte("\x00\x00\xFE\xFF")):
 		return nil, errors.New("is UTF-32 text; save it as UTF-8")
 	case first == 0x1F && second == 0x8B:

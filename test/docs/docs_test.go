@@ -74,7 +74,8 @@ func TestEveryLinkLeadsSomewhereAndTheREADMEListsEveryPage(t *testing.T) {
 			}
 			if _, err := os.Stat(target); assert.NoError(t, err, "a link in %s", page) && match[2] != "" {
 				heading := `(?mi)^#+ \W*` + strings.ReplaceAll(regexp.QuoteMeta(match[2]), "-", `\W+`) + `\W*$`
-				assert.True(t, regexp.MustCompile(heading).MatchString(strings.ReplaceAll(read(t, target), "'", "")), "%s in %s", match[0], page)
+				text := strings.ReplaceAll(read(t, target), "'", "")
+				assert.True(t, regexp.MustCompile(heading).MatchString(text), "%s in %s", match[0], page)
 			}
 		}
 	}

@@ -59,7 +59,8 @@ func (s *Server) serve() {
 }
 
 func (s *Server) answer(m *dnsmessage.Message) {
-	question, addresses := m.Questions[0], *s.addresses.Load()
+	question := m.Questions[0]
+	addresses := *s.addresses.Load()
 	m.Response = true
 	m.Authoritative = true
 	m.Additionals = nil

@@ -58,8 +58,10 @@ func TestWhatIsRememberedRunsOutAndForgeriesDoNotLoadTheIssuer(t *testing.T) {
 			synctest.Wait()
 			return status.Code(err)
 		}
-		first, second := newKey(t), newKey(t)
-		short, long := sign(t, first, 20*time.Second), sign(t, first, time.Hour)
+		first := newKey(t)
+		second := newKey(t)
+		short := sign(t, first, 20*time.Second)
+		long := sign(t, first, time.Hour)
 
 		assert.Equal(t, codes.Unavailable, verify(long), "without keys the caller is not to blame")
 		published.Store(first)

@@ -26,12 +26,14 @@ func For(decision string, n int) []contract.Request {
 	return all
 }
 
-// Mixed returns n requests of each decision, taking the decisions in turn.
+// Mixed returns n requests of each decision that has a maker, taking the decisions in turn.
 func Mixed(n int) []contract.Request {
 	var all []contract.Request
 	for i := range n {
 		for _, method := range contract.Methods() {
-			all = append(all, makers[method.Decision](newCluster(i)))
+			if newRequest, ok := makers[method.Decision]; ok {
+				all = append(all, newRequest(newCluster(i)))
+			}
 		}
 	}
 	return all

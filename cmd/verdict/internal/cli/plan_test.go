@@ -218,3 +218,9 @@ func TestTextFromAnObjectStaysText(t *testing.T) {
 		assert.NotRegexp(t, "\x1b|\u009b|\u202e|(?m)^verdict: all is well", o.stdout+o.stderr)
 	}
 }
+
+func TestTheGraphIsNotAskedForWhileAPinWaitsForSomethingElse(t *testing.T) {
+	o := planJSON(example(t, "release", "desired: {version: 4.22.1, ", "desired: {"))
+	assert.Contains(t, o.stdout, "ControlPlaneVersionUnknown")
+	assert.NotContains(t, o.stderr, "--release-graph")
+}

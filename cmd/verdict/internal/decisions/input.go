@@ -158,8 +158,8 @@ func unusable(name client.ObjectKey) client.Object {
 	return o
 }
 
-// specString returns a string under spec. The clients report a value of another type.
-func specString(o client.Object, path ...string) string {
-	text, _, _ := unstructured.NestedString(object.At(o.(*unstructured.Unstructured).Object, "spec"), path...)
+// stringAt returns a string in an object. The clients report a value of another type.
+func stringAt(o client.Object, path ...string) string {
+	text, _, _ := unstructured.NestedString(o.(*unstructured.Unstructured).Object, path...)
 	return text
 }

@@ -72,11 +72,17 @@ func planRelease(ctx context.Context, r *run, facts release.Facts) error {
 		})
 	}
 	r.add(rows...)
-	lacksGraph := facts.Graph == nil && facts.ControlPlane != nil && specString(facts.NodeClass, "version") != ""
-	if lacksGraph && answer.Decision.GetAction() == verdictv1.Action_ACTION_WAIT {
+	if lacksGraph(facts) && answer.Decision.GetAction() == verdictv1.Action_ACTION_WAIT {
 		r.notef("a pinned class needs the release graph; give it with --release-graph")
 	}
 	return nil
+}
+
+// lacksGraph says whether a graph is all that is missing to resolve a pin.
+func lacksGraph(facts release.Facts) bool {
+	return facts.Graph == nil && facts.ControlPlane != nil &&
+		stringAt(facts.NodeClass, "spec", "version") != "" &&
+		stringAt(facts.ControlPlane, "status", "versionStatus", "desired", "version") != ""
 }
 
 func groupClaimsByClass(r *run) map[string][]client.Object {

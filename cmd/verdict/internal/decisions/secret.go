@@ -43,7 +43,9 @@ var secretJobs = []fleet.Job{{
 	Needs:     []fleet.Need{{Role: fleet.Management, Kind: &kinds.HostedCluster}},
 }}
 
-func isOnAzure(hosted client.Object) bool { return specString(hosted, "platform", "type") == "Azure" }
+func isOnAzure(hosted client.Object) bool {
+	return stringAt(hosted, "spec", "platform", "type") == "Azure"
+}
 
 // fetchSecrets gets each Secret by name, and none of a cluster on another platform.
 func fetchSecrets(ctx context.Context, in *Input, clusters *fleet.Clusters, scope fleet.Scope) error {

@@ -71,6 +71,6 @@ func planShoot(ctx context.Context, r *run, s client.Object) (lacksWorker bool, 
 	}
 	r.add(Row{Change: change})
 	// Nobody expects the Worker of a Shoot that is being deleted, or that runs on another seed.
-	expected := s.GetDeletionTimestamp().IsZero() && (r.Seed == nil || *r.Seed == specString(s, "seedName"))
+	expected := s.GetDeletionTimestamp().IsZero() && (r.Seed == nil || *r.Seed == stringAt(s, "spec", "seedName"))
 	return worker == nil && expected, nil
 }
