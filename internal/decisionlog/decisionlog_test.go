@@ -27,6 +27,8 @@ import (
 const line = `{"version":1,"method":"/verdict.v1.ShootService/DecideShoot",` +
 	`"request":{"shoot":{"name":"fern"}},"response":{}}` + "\n"
 
+const ownLine = `{"time":"2026-01-02T03:04:05Z","level":"INFO","msg":"serving","version":"v1"}` + "\n"
+
 func entry(name string) *decisionlog.Entry {
 	request := &verdictv1.DecideShootRequest{Shoot: &verdictv1.Shoot{Name: name}}
 	method := contract.For(request)
@@ -75,6 +77,18 @@ func TestALogIsReadAsPeopleHaveIt(t *testing.T) {
 		"a cut line in the middle": {
 			line[:40] + "\n" + line,
 			[]string{"1: is not a line of a decision log: unexpected end of JSON input", "ok"},
+		},
+		"a pod's output": {ownLine + line + ownLine + line, []string{"ok", "ok"}},
+		"kubectl logs --prefix --timestamps": {
+			"[pod/verdict-0/server] 2026-01-02T03:04:05.678Z " + ownLine +
+				"[pod/verdict-0/server] 2026-01-02T03:04:05.679Z " + line,
+			[]string{"ok"},
+		},
+		"a shipper's keys": {`{"level":"info","msg":"m","kubernetes":{"pod":"p"},` + line[1:], []string{"ok"}},
+		"a JSON array":     {"[\n" + line + "," + ownLine + "," + line + "]\n", []string{"ok", "ok"}},
+		"a JSON array that was cut short": {
+			"[" + line + "," + line[:40],
+			[]string{"ok", "2: the JSON array does not end; the last line is cut short"},
 		},
 		"a later format": {
 			`{"version":2,"time":7}`,
@@ -191,7 +205,8 @@ func FuzzLog(f *testing.F) {
 		f.Add([]byte(seed))
 	}
 	for _, seed := range []string{
-		zipped(line), line[:40], "\xff\xfe{", "null\n[]\n", `{"version":1,"request":null,"error":{"code":99}}`,
+		zipped(line), line[:40], "\xff\xfe{", "null\n[]\n", "[" + line + "]", "[p/c] " + line,
+		`{"version":1,"request":null,"error":{"code":99}}`,
 	} {
 		f.Add([]byte(seed))
 	}
@@ -218,6 +233,7 @@ func TestARequestThatJSONCannotHoldIsLoggedAsItsRefusal(t *testing.T) {
 
 	require.ErrorContains(t, err, "is not a valid time")
 	require.NoError(t, recorder.Err)
-	assert.Contains(t, log.String(), `"request":null,"error":{"code":"INVALID_ARGUMENT",`)
+	assert.Contains(t, log.String(), `"request":null`)
+	assert.Contains(t, log.String(), `"error":{"code":"INVALID_ARGUMENT",`)
 	assert.Equal(t, []string{"ok"}, outcomes(&log))
 }

@@ -14,6 +14,7 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/encoding/protojson"
+	"google.golang.org/protobuf/proto"
 
 	"github.com/operator-verdict/verdict/internal/contract"
 	"github.com/operator-verdict/verdict/internal/fault"
@@ -26,6 +27,9 @@ const formatVersion = "1"
 // lineStart begins every line of every version.
 const lineStart = `{"version":`
 
+// maxCallBytes bounds the memory that one line takes to make. It counts the request and the response as protobuf.
+const maxCallBytes = 16 << 20
+
 // Entry is one call. It has a Response or an Err.
 type Entry struct {
 	Time     time.Time
@@ -36,6 +40,10 @@ type Entry struct {
 	Request  contract.Request
 	Response contract.Response
 	Err      error
+	// Writer names one run of a server, and Sequence counts its calls from 1, those that were not
+	// logged too. Only a line that was read has them, and one from an older log does not.
+	Writer   string
+	Sequence uint64
 }
 
 // NewID returns an id for a call.
@@ -53,9 +61,11 @@ type stored struct {
 	Caller   string          `json:"caller"`
 	Method   string          `json:"method"`
 	Revision string          `json:"revision"`
-	Request  json.RawMessage `json:"request"`
+	Request  json.RawMessage `json:"request,omitempty"`
 	Response json.RawMessage `json:"response,omitempty"`
 	Error    *storedError    `json:"error,omitempty"`
+	Writer   string          `json:"writer,omitempty"`
+	Sequence uint64          `json:"seq,omitempty"`
 }
 
 type storedError struct {
@@ -70,27 +80,45 @@ func (c codeName) MarshalJSON() ([]byte, error) {
 	return json.Marshal(code.Code(c.Code).String()) //nolint:gosec // There are 17 codes.
 }
 
-// encode returns the entry as a line, with its newline.
+// encode returns the entry as a line without its closing brace, so that a writer can add the line's number.
+// The messages are appended to it directly, since a large call's JSON must not be copied.
 func (e *Entry) encode() ([]byte, error) {
-	s := stored{
+	if size := proto.Size(e.Request) + proto.Size(e.Response); size > maxCallBytes {
+		return nil, fmt.Errorf("a call has %d bytes, and the log takes none above %d", size, maxCallBytes)
+	}
+	head := stored{
 		Version: formatVersion, Time: e.Time.UTC(), ID: e.ID, Caller: e.Caller,
 		Method: e.Method.Path, Revision: e.Revision,
 	}
-	var requestErr, responseErr error
-	s.Request, requestErr = protojson.Marshal(e.Request)
-	if e.Err == nil {
-		s.Response, responseErr = protojson.Marshal(e.Response)
-	} else {
+	if e.Err != nil {
 		failure := status.Convert(e.Err)
-		s.Error = &storedError{Code: codeName{failure.Code()}, Message: failure.Message()}
-		// The request may have been refused for a value that JSON cannot hold either. It is then null.
-		requestErr = nil
+		head.Error = &storedError{Code: codeName{failure.Code()}, Message: failure.Message()}
 	}
-	var line bytes.Buffer
-	encoder := json.NewEncoder(&line)
-	encoder.SetEscapeHTML(false)
-	err := errors.Join(requestErr, responseErr, encoder.Encode(s))
-	return line.Bytes(), err
+	line, err := json.Marshal(head)
+	if err != nil {
+		return nil, err
+	}
+	line = append(bytes.TrimSuffix(line, []byte("}")), `,"request":`...)
+	withRequest, err := protojson.MarshalOptions{}.MarshalAppend(line, e.Request)
+	switch {
+	case e.Err != nil && err != nil:
+		return append(line, "null"...), nil // It was refused for a value that JSON cannot hold either.
+	case e.Err != nil || err != nil:
+		return withRequest, err
+	default:
+		return protojson.MarshalOptions{}.MarshalAppend(append(withRequest, `,"response":`...), e.Response)
+	}
+}
+
+// errNotAnEntry marks a line of the server's own log, which shares a pod's output with the decision log.
+var errNotAnEntry = errors.New("is a line of the server's own log")
+
+func isServersOwn(line []byte) bool {
+	var own struct {
+		Level, Msg string
+		Request    json.RawMessage
+	}
+	return json.Unmarshal(line, &own) == nil && own.Level != "" && own.Msg != "" && own.Request == nil
 }
 
 func decode(line []byte) (*Entry, error) {
@@ -98,6 +126,8 @@ func decode(line []byte) (*Entry, error) {
 	err := json.Unmarshal(line, &s)
 	method := contract.Find(s.Method)
 	switch {
+	case s.Request == nil && isServersOwn(line):
+		return nil, errNotAnEntry
 	case s.Version != "" && s.Version != formatVersion:
 		return nil, fmt.Errorf("has format version %s, and this build reads version %s; use a newer build",
 			s.Version, formatVersion)
@@ -110,6 +140,8 @@ func decode(line []byte) (*Entry, error) {
 	}
 
 	e := &Entry{Time: s.Time, ID: s.ID, Caller: s.Caller, Method: method, Revision: s.Revision}
+	e.Writer = s.Writer
+	e.Sequence = s.Sequence
 	e.Request = method.NewRequest()
 	requestErr := protojson.Unmarshal(s.Request, e.Request)
 	switch {

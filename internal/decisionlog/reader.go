@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"iter"
+	"regexp"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -27,8 +28,10 @@ type Line struct {
 	Err    error
 }
 
-// Read yields the lines of a log, plain or gzipped, holding one at a time. It goes
-// on after a line that is not an entry.
+// Read yields the lines of a log, holding one at a time, and goes on after one that is not an entry.
+//
+// The log may be gzipped, or a JSON array of its lines. It may be a pod's output, as kubectl logs
+// gives it: the server's own lines are passed over, and so are a line's prefix and timestamp.
 func Read(r io.Reader) iter.Seq[Line] {
 	return func(yield func(Line) bool) {
 		text, err := decoded(r)
@@ -36,28 +39,84 @@ func Read(r io.Reader) iter.Seq[Line] {
 			yield(Line{Number: 1, Err: err})
 			return
 		}
-		var line []byte
-		for number := 1; err == nil; number++ {
-			line, err = readLine(text, line[:0])
-			if l, ok := interpret(line, err, text); ok {
-				l.Number = number
-				if !yield(l) {
-					return
-				}
+		lines := readLines
+		if start, _ := text.Peek(64); arrayStart.Match(start) {
+			lines = readArray
+		}
+		for line := range lines(text) {
+			if !errors.Is(line.Err, errNotAnEntry) && !yield(line) {
+				return
 			}
 		}
 	}
 }
 
-func interpret(line []byte, readErr error, rest *bufio.Reader) (Line, bool) {
+var (
+	arrayStart = regexp.MustCompile(`^\s*\[\s*[{\]]`)
+	// kubectlPrefix is what kubectl logs puts before a line under --prefix and --timestamps.
+	kubectlPrefix = regexp.MustCompile(`^(\[[^\s\]]+\] *)?(\d{4}-\d\d-\d\dT\S+ *)?`)
+)
+
+// readArray numbers the items of an array as if they were lines.
+func readArray(text *bufio.Reader) iter.Seq[Line] {
+	return func(yield func(Line) bool) {
+		limited := &io.LimitedReader{R: text, N: maxLineBytes}
+		decoder := json.NewDecoder(limited)
+		_, err := decoder.Token()
+		number := 1
+		for ; err == nil && decoder.More(); number++ {
+			limited.N = maxLineBytes
+			var item json.RawMessage
+			err = decoder.Decode(&item)
+			if err != nil {
+				break
+			}
+			entry, entryErr := decode(item)
+			if !yield(Line{Number: number, Entry: entry, Err: entryErr}) {
+				return
+			}
+		}
+		if err == nil {
+			_, err = decoder.Token()
+		}
+		switch {
+		case errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF):
+			yield(Line{Number: number, Err: fmt.Errorf("the JSON array does not end; %w", ErrTorn)})
+		case err != nil:
+			yield(Line{Number: number, Err: fmt.Errorf("the JSON array cannot be read from here on: %w", err)})
+		case decoder.More():
+			yield(Line{Number: number, Err: errors.New("more follows the JSON array; give each as a file of its own")})
+		}
+	}
+}
+
+func readLines(text *bufio.Reader) iter.Seq[Line] {
+	return func(yield func(Line) bool) {
+		var line []byte
+		var err error
+		for number := 1; err == nil; number++ {
+			line, err = readLine(text, line[:0])
+			entry, lineErr := interpret(line, err, text)
+			if (entry != nil || lineErr != nil) && !yield(Line{Number: number, Entry: entry, Err: lineErr}) {
+				return
+			}
+		}
+	}
+}
+
+// interpret returns neither an entry nor an error for an empty line.
+func interpret(line []byte, readErr error, rest *bufio.Reader) (*Entry, error) {
 	line = bytes.TrimSpace(line)
+	if !bytes.HasPrefix(line, []byte("{")) {
+		line = line[len(kubectlPrefix.Find(line)):]
+	}
 	switch {
 	case errors.Is(readErr, io.ErrUnexpectedEOF):
-		return Line{Err: fmt.Errorf("the gzip data ends early, so any further lines are missing; %w", ErrTorn)}, true
+		return nil, fmt.Errorf("the gzip data ends early, so any further lines are missing; %w", ErrTorn)
 	case readErr != nil && !errors.Is(readErr, io.EOF):
-		return Line{Err: readErr}, true
+		return nil, readErr
 	case len(line) == 0:
-		return Line{}, false
+		return nil, nil
 	}
 	entry, err := decode(line)
 	if err != nil && isCutShort(line) {
@@ -65,7 +124,7 @@ func interpret(line []byte, readErr error, rest *bufio.Reader) (Line, bool) {
 			err = ErrTorn
 		}
 	}
-	return Line{Entry: entry, Err: err}, true
+	return entry, err
 }
 
 // isCutShort says whether a line is the start of a JSON object. A crash can leave zeros after it.

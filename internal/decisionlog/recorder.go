@@ -35,7 +35,7 @@ func (r *Recorder) Invoke(ctx context.Context, path string, args, reply any, opt
 	}
 	line, writeErr := entry.encode()
 	if writeErr == nil {
-		_, writeErr = r.Out.Write(line)
+		_, writeErr = r.Out.Write(append(line, "}\n"...))
 	}
 	r.Err = writeErr
 	return err
