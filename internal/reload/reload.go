@@ -7,6 +7,7 @@ package reload
 import (
 	"bytes"
 	"context"
+	"fmt"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -74,11 +75,25 @@ func (v *Value[T]) Poll() (acted bool, err error) {
 	defer v.mu.Unlock()
 	previous := v.seen
 	v.seen = v.read()
+	if !v.seen.equal(v.acted) {
+		v.seen = v.unlessUnfinished(v.seen)
+	}
 	if !v.seen.equal(previous) || v.seen.equal(v.acted) {
 		return false, nil
 	}
 	v.act()
 	return true, v.err
+}
+
+// unlessUnfinished turns changed contents into an error while their writer has the file open.
+// A writer that stalls leaves the same contents for two reads, and the first half of a file can be valid.
+func (v *Value[T]) unlessUnfinished(read snapshot) snapshot {
+	for _, path := range v.paths {
+		if isOpenForWriting(path) {
+			return snapshot{err: fmt.Errorf("%s: is still open for writing, and may be incomplete", path)}
+		}
+	}
+	return read
 }
 
 func (v *Value[T]) act() {
