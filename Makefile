@@ -22,9 +22,9 @@ TEST := test -vet=off
 # Go cannot see when a binary that a test starts has changed, so these results are never cached.
 SYSTEM_TEST := $(TEST) -count=1 -p 1 -timeout 30m
 
-# test-release runs these folders of test/, and test-system runs every other package there.
+# test-release runs these folders of test/, and test-system runs every other one there but memory.
 RELEASE_TESTS := ./compat/... ./consumer/... ./deploy/...
-SYSTEM_TESTS = $(filter-out $(shell go -C test list -e $(RELEASE_TESTS)),$(shell go -C test list -e ./...))
+SYSTEM_TESTS = $(filter-out $(shell go -C test list -e $(RELEASE_TESTS) ./memory),$(shell go -C test list -e ./...))
 
 .PHONY: help
 help: ## List the targets
@@ -66,6 +66,10 @@ test-release: $(addprefix $(TOOLS)/,grpcurl helm ko promtool)
 test-release: build kube ## Test the chart, the image, the archives, the first release and other modules
 	go -C test $(SYSTEM_TEST) $(RELEASE_TESTS)
 	for module in $(SIDE_MODULES); do go -C $$module $(TEST) ./... || exit 1; done
+
+.PHONY: test-memory
+test-memory: build ## Send the costliest calls to a server under a memory limit; needs the right to make a cgroup
+	go -C test $(SYSTEM_TEST) -v ./memory
 
 .PHONY: test-upstream
 test-upstream: build kube ## Compare with Gardener's own controller, which is slow to build

@@ -8,7 +8,6 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/proto"
-	"k8s.io/apimachinery/pkg/labels"
 
 	verdictv1 "github.com/operator-verdict/verdict/gen/verdict/v1"
 	"github.com/operator-verdict/verdict/internal/contract"
@@ -41,32 +40,44 @@ func (e *Engine) SetPolicy(p *Policy) { e.policy.Store(p) }
 // which has held the request to the size limits and recovers from panics. Other
 // programs pass the Engine to a generated client, which does both through Invoke.
 func (e *Engine) Decide(request proto.Message) (proto.Message, error) {
+	return e.DecideContext(context.Background(), request)
+}
+
+// DecideContext is Decide, but stops when ctx ends.
+func (e *Engine) DecideContext(ctx context.Context, request proto.Message) (proto.Message, error) {
 	p := e.Policy()
 	if p == nil || p.deciders == nil {
 		return nil, status.Error(codes.FailedPrecondition,
 			"the engine has no policy; get one from policy.Load or policy.Default")
 	}
 	method := contract.For(request)
-	decide, ok := p.deciders[method]
+	decider, ok := p.deciders[method]
 	if !ok {
 		return nil, status.Errorf(codes.Unimplemented, "no rule answers a %s", proto.MessageName(request))
 	}
-
 	question := request.(contract.Request)
-	info := &verdictv1.PolicyInfo{Revision: p.revision, Serial: p.serial, RulesVersion: rulesVersion}
-	var matched []int
-	for i, o := range p.overrides {
-		if o.selector.Matches(labels.Set(question.GetLabels())) {
-			matched = append(matched, i)
-			info.Overrides = append(info.Overrides, o.name)
-		}
-	}
-	response, err := decide(question, matched)
+	matched := p.matching(question)
+	response, err := decider.Decide(ctx, question, matched)
 	if err != nil {
 		return nil, err
 	}
+	info := &verdictv1.PolicyInfo{Revision: p.revision, Serial: p.serial, RulesVersion: rulesVersion}
+	for _, i := range matched {
+		info.Overrides = append(info.Overrides, p.overrides[i].name)
+	}
 	method.SetPolicy(response, info)
 	return response, nil
+}
+
+// AnswerBytes is the most that the lists in a request's answer can take, without building them. The rest
+// of an answer is a few strings. It is for a server that bounds its memory.
+func (e *Engine) AnswerBytes(request proto.Message) int {
+	p := e.Policy()
+	if p == nil || p.deciders[contract.For(request)] == nil {
+		return 0
+	}
+	question := request.(contract.Request)
+	return p.deciders[contract.For(request)].RepeatedBytes(question, p.matching(question))
 }
 
 // Invoke implements grpc.ClientConnInterface. A panic fails the call, not the program.
@@ -88,10 +99,13 @@ func (e *Engine) Invoke(ctx context.Context, path string, args, reply any, _ ...
 	if err != nil {
 		return status.Errorf(codes.InvalidArgument, "the request cannot be encoded: %v", err)
 	}
-	if err := transport.CheckLimits(method.RequestDescriptor(), wire); err != nil {
+	if _, err := transport.CheckLimits(method.RequestDescriptor(), wire); err != nil {
 		return err
 	}
-	response, err := e.Decide(request)
+	if err := transport.CheckAnswerBytes(e.AnswerBytes(request)); err != nil {
+		return err
+	}
+	response, err := e.DecideContext(ctx, request)
 	if err != nil {
 		return err
 	}

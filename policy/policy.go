@@ -68,6 +68,17 @@ func (p *Policy) Revision() string { return p.revision }
 // Serial is the file's serial, or 0 if it has none.
 func (p *Policy) Serial() uint64 { return p.serial }
 
+// matching returns the indexes of the overrides that select a request.
+func (p *Policy) matching(request contract.Request) []int {
+	var matched []int
+	for i, o := range p.overrides {
+		if o.selector.Matches(labels.Set(request.GetLabels())) {
+			matched = append(matched, i)
+		}
+	}
+	return matched
+}
+
 func compile(serial uint64, base layer, overrides []override) (*Policy, error) {
 	p := &Policy{serial: serial, overrides: overrides, deciders: map[*contract.Method]rule.Decider{}}
 	effective := layer{}

@@ -129,7 +129,8 @@ func fuzzRPC(f *testing.F, empty proto.Message) {
 	}
 	f.Fuzz(func(t *testing.T, wire []byte) {
 		request := method.NewRequest()
-		if transport.CheckLimits(method.RequestDescriptor(), wire) != nil || proto.Unmarshal(wire, request) != nil {
+		_, err := transport.CheckLimits(method.RequestDescriptor(), wire)
+		if err != nil || proto.Unmarshal(wire, request) != nil {
 			return
 		}
 		require.Equal(t, answer(t, engine, request), answer(t, engine, proto.Clone(request)))

@@ -6,55 +6,140 @@ import (
 	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/trace"
 	"google.golang.org/grpc"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+	"google.golang.org/protobuf/proto"
 
 	"github.com/operator-verdict/verdict/internal/contract"
 	"github.com/operator-verdict/verdict/internal/decisionlog"
+	"github.com/operator-verdict/verdict/internal/transport"
 )
 
 // describe makes a decision's service. All decisions take the same path, so they need no generated server.
+//
+// To gRPC each is a stream with one message either way. That looks the same on the wire as a unary
+// call, whose whole request gRPC would read before anyone could check the caller.
 func (s *Server) describe(method *contract.Method) *grpc.ServiceDesc {
-	info := &grpc.UnaryServerInfo{FullMethod: method.Path}
-	handler := func(_ any, ctx context.Context, read func(any) error, around grpc.UnaryServerInterceptor) (any, error) {
-		// The interceptors get no request, since it is read only once the caller is admitted.
-		return around(ctx, nil, info, func(ctx context.Context, _ any) (any, error) {
-			return s.call(ctx, method, read)
-		})
-	}
+	handler := func(_ any, stream grpc.ServerStream) error { return s.call(stream.Context(), method, stream) }
 	return &grpc.ServiceDesc{
 		ServiceName: method.Service,
-		Methods:     []grpc.MethodDesc{{MethodName: method.Name, Handler: handler}},
+		Streams:     []grpc.StreamDesc{{StreamName: method.Name, Handler: handler}},
 		Metadata:    method.File,
 	}
 }
 
 // call is the path of every decision: who asks, what is asked, the answer, and the record of it.
-func (s *Server) call(ctx context.Context, method *contract.Method, read func(any) error) (contract.Response, error) {
-	release, err := keepSlot(ctx)
+func (s *Server) call(ctx context.Context, method *contract.Method, stream grpc.ServerStream) error {
+	releaseSlot, err := keepSlot(ctx)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	defer release()
+	defer releaseSlot()
 	caller, err := s.callers.admit(ctx, method.Decision)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	request, err := readRequest(method, read)
+	share, leave, err := s.shares.enter(ctx, caller)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	answer, err := s.decide(request)
-	response, _ := answer.(contract.Response)
+	defer leave()
+
+	request, err := s.receive(ctx, method, share)
+	if err != nil {
+		return err
+	}
+	defer request.release()
+	answer, err := s.answer(ctx, caller, method, request)
+	if err != nil {
+		return err
+	}
+	return stream.SendMsg(answer)
+}
+
+// received is a decoded request, with the memory that it holds.
+type received struct {
+	request contract.Request
+	size    int
+	release func()
+}
+
+// receive reads a request once there is room for it, and decodes it once it is known to be within the limits.
+func (s *Server) receive(ctx context.Context, method *contract.Method, own *share) (received, error) {
+	upload, err := readHeader(ctx)
+	if err != nil {
+		return received{}, err
+	}
+	for _, pool := range []*pool{own.receiving, s.memory.received} {
+		release, err := pool.take(ctx, upload.maxBytes())
+		if err != nil {
+			return received{}, err
+		}
+		defer release()
+	}
+	encoded, err := upload.read()
+	if err != nil {
+		return received{}, err
+	}
+	items, err := transport.CheckLimits(method.RequestDescriptor(), encoded)
+	if err != nil {
+		return received{}, err
+	}
+	release, err := s.memory.decoded.take(ctx, len(encoded)+items*bytesPerItem)
+	if err != nil {
+		return received{}, err
+	}
+	request := method.NewRequest()
+	if err := proto.Unmarshal(encoded, request); err != nil {
+		release()
+		return received{}, status.Errorf(codes.InvalidArgument,
+			"the request is not a %s: %v", proto.MessageName(request), err)
+	}
+	return received{request: request, size: len(encoded), release: release}, nil
+}
+
+// answer decides once there is room for the answer, and records the call.
+func (s *Server) answer(
+	ctx context.Context, caller string, method *contract.Method, in received,
+) (answer encodedAnswer, err error) {
+	size := s.engine.AnswerBytes(in.request)
+	if err := transport.CheckAnswerBytes(size); err != nil {
+		return answer, err
+	}
+	needed := size * answerCopies
+	if s.log != nil {
+		needed += (in.size + size) * logCopies
+	}
+	release, err := s.memory.answered.take(ctx, needed)
+	if err != nil {
+		return answer, err
+	}
+	defer func() {
+		if answer.release == nil { // Also after a panic.
+			release()
+		}
+	}()
+
+	decided, err := s.decide(ctx, in.request)
+	if ctx.Err() != nil {
+		return answer, status.FromContextError(ctx.Err()).Err() // Nobody hears the answer.
+	}
+	response, _ := decided.(contract.Response)
 	s.log.record(ctx, &decisionlog.Entry{
-		Caller: caller, Method: method, Request: request, Response: response, Err: err,
+		Caller: caller, Method: method, Request: in.request, Response: response, Err: err,
 	})
 	if err != nil {
-		return nil, err
+		return answer, err
 	}
 	s.metrics.countDecisions(method, response)
 	if s.config.TracerProvider != nil {
 		annotate(trace.SpanFromContext(ctx), method, response)
 	}
-	return response, nil
+	encoded, err := proto.Marshal(response)
+	if err != nil {
+		return answer, status.Errorf(codes.Internal, "the answer cannot be encoded: %v", err)
+	}
+	return encodedAnswer{bytes: encoded, release: release}, nil
 }
 
 func annotate(span trace.Span, method *contract.Method, response contract.Response) {

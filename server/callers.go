@@ -59,6 +59,24 @@ func (s *Server) openCallers() (err error) {
 	return nil
 }
 
+// followKeys fetches the token issuer's keys at the start, and again whenever they are old, until ctx ends.
+func (s *Server) followKeys(ctx context.Context) {
+	if s.callers == nil || s.callers.tokens == nil {
+		return
+	}
+	refresh := func() {
+		s.callers.tokens.Refresh()
+		s.updateHealth()
+	}
+	refresh()
+	reload.Every(ctx, refresh)
+}
+
+// canCheck is false while tokens are the only proof and there are no keys to check them with.
+func (c *callers) canCheck() bool {
+	return c == nil || c.clientCA != nil || c.tokens.HasKeys()
+}
+
 // admit returns the name of a caller that may ask for a decision.
 func (c *callers) admit(ctx context.Context, decision string) (string, error) {
 	if c == nil {

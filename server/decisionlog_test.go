@@ -10,6 +10,7 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/prometheus/client_golang/prometheus/testutil"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"google.golang.org/grpc"
@@ -76,11 +77,12 @@ func TestADiskThatHangsFailsNoDecisionAndDoesNotBlockTheStop(t *testing.T) {
 	shoots := verdictv1.NewShootServiceClient(s.dial(t))
 	pools := slices.Repeat([]string{strings.Repeat("x", 2000)}, 1000)
 	large := &verdictv1.DecideShootRequest{Shoot: &verdictv1.Shoot{Name: "fern", PendingAutoPools: pools}}
-	for range 20 { // More than the buffer and the batch being written hold together.
+	for range 20 { // More than the buffer holds.
 		_, err := shoots.DecideShoot(t.Context(), large)
 		require.NoError(t, err)
 	}
 	assert.Regexp(t, `\nverdict_decision_log_dropped_total [1-9]`, s.scrape(t))
 	require.ErrorContains(t, s.stop(), "the decision log's last lines were not written")
 	assert.Contains(t, s.logs(), "the decision log dropped lines")
+	assert.InDelta(t, 20, testutil.ToFloat64(s.metrics.logDropped), 0, "the lines left at the stop count too")
 }

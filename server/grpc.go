@@ -20,15 +20,16 @@ import (
 
 func (s *Server) openGRPC() error {
 	onPanic := recovery.WithRecoveryHandler(s.recovered)
+	countCalls := s.metrics.grpc.UnaryServerInterceptor()
+	logCalls := logCalls(s.config.Logger)
 	options := append(transport.ServerOptions(s.config.MaxConnectionAge),
 		grpc.ForceServerCodecV2(newCodec()),
 		grpc.InTapHandle(newAdmission(s.config, s.metrics).admit),
-		grpc.ChainUnaryInterceptor(
-			s.metrics.grpc.UnaryServerInterceptor(),
-			logCalls(s.config.Logger),
-			recovery.UnaryServerInterceptor(onPanic)),
+		grpc.ChainUnaryInterceptor(countCalls, logCalls, recovery.UnaryServerInterceptor(onPanic)),
 		grpc.ChainStreamInterceptor(
-			s.metrics.grpc.StreamServerInterceptor(), recovery.StreamServerInterceptor(onPanic), s.guardStream),
+			byKind(countCalls, s.metrics.grpc.StreamServerInterceptor()),
+			byKind(logCalls, s.guardStream),
+			recovery.StreamServerInterceptor(onPanic)),
 	)
 	if s.config.TLSCert != "" {
 		creds, err := s.openTLS()
@@ -45,11 +46,35 @@ func (s *Server) openGRPC() error {
 	s.grpc = grpc.NewServer(options...)
 	for _, method := range contract.Methods() {
 		s.grpc.RegisterService(s.describe(method), nil)
-		s.health.SetServingStatus(method.Service, healthpb.HealthCheckResponse_SERVING)
 	}
+	s.updateHealth()
 	healthpb.RegisterHealthServer(s.grpc, s.health)
 	s.metrics.grpc.InitializeMetrics(s.grpc)
 	return registerReflection(s.grpc)
+}
+
+// byKind runs one interceptor for decisions, which are unary calls to their callers, and another for real streams.
+func byKind(unary grpc.UnaryServerInterceptor, streaming grpc.StreamServerInterceptor) grpc.StreamServerInterceptor {
+	return func(service any, stream grpc.ServerStream, info *grpc.StreamServerInfo, handler grpc.StreamHandler) error {
+		if info.IsClientStream || info.IsServerStream {
+			return streaming(service, stream, info, handler)
+		}
+		next := func(context.Context, any) (any, error) { return nil, handler(service, stream) }
+		_, err := unary(stream.Context(), nil, &grpc.UnaryServerInfo{FullMethod: info.FullMethod}, next)
+		return err
+	}
+}
+
+// updateHealth reports serving once a caller can be checked. It changes nothing after the shutdown has begun.
+func (s *Server) updateHealth() {
+	state := healthpb.HealthCheckResponse_NOT_SERVING
+	if s.callers.canCheck() {
+		state = healthpb.HealthCheckResponse_SERVING
+	}
+	s.health.SetServingStatus("", state)
+	for _, method := range contract.Methods() {
+		s.health.SetServingStatus(method.Service, state)
+	}
 }
 
 func (s *Server) recovered(cause any) error {

@@ -3,6 +3,7 @@ package server
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -10,11 +11,14 @@ import (
 	"github.com/stretchr/testify/require"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/credentials"
 	healthpb "google.golang.org/grpc/health/grpc_health_v1"
 	"google.golang.org/grpc/status"
+	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/wrapperspb"
 
 	verdictv1 "github.com/operator-verdict/verdict/gen/verdict/v1"
+	"github.com/operator-verdict/verdict/internal/testutil/testpki"
 	"github.com/operator-verdict/verdict/internal/transport"
 )
 
@@ -55,16 +59,115 @@ func TestARequestPastALimitIsRefusedWithTheLimit(t *testing.T) {
 	assert.Equal(t, codes.InvalidArgument, status.Code(err), "bytes that are no request are the caller's fault")
 }
 
+// stall starts a call whose request never comes, so that it keeps its slot.
+func stall(ctx context.Context, t *testing.T, conn *grpc.ClientConn) grpc.ClientStream {
+	call, err := conn.NewStream(ctx, &grpc.StreamDesc{ClientStreams: true}, shootPath)
+	require.NoError(t, err)
+	return call
+}
+
+func TestOneCallerCannotTakeEverySlot(t *testing.T) {
+	t.Parallel()
+	s := start(t, Config{MaxInFlight: 8})
+	greedy := s.dial(t)
+	for range 8 {
+		stall(t.Context(), t, greedy)
+	}
+	s.awaitMetric(t, `verdict_shed_total{limit="caller"} 2`)
+	other := s.dial(t)
+	require.Eventually(t, func() bool { _, err := askShoot(other, "fern"); return err == nil }, patience, tick)
+	_, err := askShoot(greedy, "fern")
+	assert.ErrorContains(t, err, "the caller is at its limit of 6 calls in flight")
+}
+
+func TestACallerIsCheckedBeforeItsRequestIsRead(t *testing.T) {
+	t.Parallel()
+	ca := testpki.NewCA("ca")
+	s := start(t, mutualTLS(t, ca))
+	conn := s.dial(t, grpc.WithTransportCredentials(credentials.NewTLS(clientTLS(t, ca))))
+	err := stall(t.Context(), t, conn).RecvMsg(&verdictv1.DecideShootResponse{})
+	assert.Equal(t, codes.Unauthenticated, status.Code(err))
+}
+
+func TestACallWhoseCallerHasGoneIsToldToStopAndCountsUntilItDoes(t *testing.T) {
+	t.Parallel()
+	computing := make(chan struct{})
+	told := make(chan struct{})
+	finish := make(chan struct{})
+	s := start(t, Config{MaxInFlight: 1}, func(s *Server) {
+		s.decide = func(ctx context.Context, request proto.Message) (proto.Message, error) {
+			if request.(*verdictv1.DecideShootRequest).GetShoot().GetName() == "slow" {
+				close(computing)
+				<-ctx.Done()
+				close(told)
+				<-finish
+			}
+			return s.engine.Decide(request)
+		}
+	})
+	conn := s.dial(t)
+	ctx, leave := context.WithCancel(t.Context())
+	slow := &verdictv1.DecideShootRequest{Shoot: &verdictv1.Shoot{Name: "slow"}}
+	require.NoError(t, stall(ctx, t, conn).SendMsg(slow))
+	<-computing
+	leave()
+	<-told
+
+	_, err := askShoot(conn, "fern")
+	require.ErrorContains(t, err, "the server is at its limit of 1 calls in flight")
+	close(finish)
+	require.Eventually(t, func() bool { _, err := askShoot(conn, "fern"); return err == nil }, patience, tick)
+}
+
+func TestLargeCallsWaitForMemoryAndOrdinaryOnesDoNot(t *testing.T) {
+	t.Parallel()
+	s := start(t, Config{})
+	conn := s.dial(t)
+	large := &verdictv1.DecideShootRequest{
+		Shoot: &verdictv1.Shoot{Name: "fern", PendingAutoPools: slices.Repeat([]string{"a-pool"}, 20_000)},
+	}
+	for _, p := range []*pool{s.memory.received, s.memory.decoded, s.memory.answered} {
+		release, err := p.take(t.Context(), p.size-1)
+		require.NoError(t, err)
+		answered := make(chan error)
+		go func() {
+			_, err := verdictv1.NewShootServiceClient(conn).DecideShoot(t.Context(), large)
+			answered <- err
+		}()
+		// The pool has a byte left, which nobody gets past a call that waits.
+		waits := func() bool { return !p.bytes.TryAcquire(0) }
+		require.Eventually(t, waits, patience, tick)
+		_, err = askShoot(conn, "moss")
+		require.NoError(t, err)
+		release()
+		require.NoError(t, <-answered)
+	}
+}
+
+func TestAnAnswerThatWouldBeTooLargeIsNotBuilt(t *testing.T) {
+	t.Parallel()
+	s := start(t, Config{}, func(s *Server) {
+		s.decide = func(context.Context, proto.Message) (proto.Message, error) { panic("the rule ran") }
+	})
+	long := strings.Repeat("x", 2000)
+	_, err := verdictv1.NewReleaseServiceClient(s.dial(t)).DecideRelease(t.Context(), &verdictv1.DecideReleaseRequest{
+		NodeClass:  &verdictv1.NodeClass{Name: long, Current: &verdictv1.Release{Version: long, Image: long}},
+		NodeClaims: slices.Repeat([]string{"a"}, 20_000),
+	})
+	assert.Equal(t, codes.ResourceExhausted, status.Code(err))
+	assert.ErrorContains(t, err, "the answer could be larger than max")
+}
+
 func TestOverloadIsShedAndHealthStillAnswers(t *testing.T) {
 	t.Parallel()
 	s := start(t, Config{MaxInFlight: 2})
 	conn := s.dial(t)
 	ctx, giveUp := context.WithCancel(t.Context())
 	for range 2 {
-		// A call whose request never comes keeps its slot.
-		_, err := conn.NewStream(ctx, &grpc.StreamDesc{ClientStreams: true}, shootPath)
-		require.NoError(t, err)
+		stall(ctx, t, s.dial(t))
 	}
+	s.awaitMetric(t, `grpc_server_started_total{grpc_method="DecideShoot",`+
+		`grpc_service="verdict.v1.ShootService",grpc_type="unary"} 2`)
 	_, err := askShoot(conn, "fern")
 	assert.Equal(t, codes.ResourceExhausted, status.Code(err))
 	require.ErrorContains(t, err, "limit of 2 calls in flight")

@@ -7,7 +7,7 @@ import (
 
 func (s *Server) openPolicy() error {
 	s.engine = policy.NewEngine(policy.Default())
-	s.decide = s.engine.Decide
+	s.decide = s.engine.DecideContext
 	s.metrics.followPolicy(s.engine)
 	if s.config.PolicyFile == "" {
 		return nil

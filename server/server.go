@@ -23,8 +23,10 @@ type Server struct {
 	config  Config
 	metrics *metrics
 	engine  *policy.Engine
-	decide  func(proto.Message) (proto.Message, error)
+	decide  func(context.Context, proto.Message) (proto.Message, error)
 	callers *callers
+	shares  *shares
+	memory  memory
 	log     *decisionLog
 	health  *health.Server
 	grpc    *grpc.Server
@@ -39,6 +41,8 @@ type Server struct {
 // New reads the files that config names and starts to listen.
 func New(config Config) (*Server, error) {
 	s := &Server{config: config.withDefaults(), metrics: newMetrics(), health: health.NewServer()}
+	s.shares = newShares(s.config.MaxInFlight, s.metrics.shed.WithLabelValues("caller"))
+	s.memory = newMemory()
 	s.streamsEnded = make(chan struct{})
 	for _, step := range []func() error{s.config.validate, s.openPolicy, s.openCallers, s.openGRPC} {
 		if err := step(); err != nil {
@@ -89,7 +93,8 @@ func (s *Server) Serve(ctx context.Context) error {
 	failed := make(chan error, 2)
 	go func() { failed <- s.grpc.Serve(s.listener) }()
 	if s.metricsListener != nil {
-		web := process.NewProbeServer(s.metrics.registry, s.serving, "stopping")
+		web := process.NewProbeServer(s.metrics.registry, s.serving,
+			"stopping, or still without the token issuer's keys")
 		go func() { failed <- web.Serve(s.metricsListener) }()
 		defer func() { _ = web.Close() }()
 	}
@@ -97,6 +102,7 @@ func (s *Server) Serve(ctx context.Context) error {
 
 	pollCtx, stopPolling := context.WithCancel(ctx)
 	defer stopPolling()
+	go s.followKeys(pollCtx)
 	go reload.Every(pollCtx, func() {
 		for _, poll := range s.pollers {
 			poll()
@@ -125,6 +131,9 @@ func (s *Server) announce() {
 	p := s.engine.Policy()
 	c.Logger.Info("serving", "address", s.Addr(), "metrics", s.MetricsAddr(), "tls", c.TLSCert != "",
 		"revision", p.Revision(), "serial", p.Serial(), "version", process.Version())
+	c.Logger.Info("limits", "maxInFlight", c.MaxInFlight, "maxStreams", c.MaxStreams,
+		"maxConnectionAge", c.MaxConnectionAge.String(), "shutdownTimeout", c.ShutdownTimeout.String(),
+		"decisionLogMiB", c.DecisionLogMiB, "decisionLogBackups", c.DecisionLogBackups)
 	if !c.authenticates() && !transport.IsLoopback(c.Listen) {
 		c.Logger.Warn("callers are not asked to prove themselves: whoever reaches the address gets answers")
 	}

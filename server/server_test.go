@@ -126,7 +126,7 @@ func TestCasesOverASocket(t *testing.T) {
 func TestAPanicTakesDownOneCallOnly(t *testing.T) {
 	t.Parallel()
 	s := start(t, Config{MaxInFlight: 1}, func(s *Server) {
-		s.decide = func(request proto.Message) (proto.Message, error) {
+		s.decide = func(_ context.Context, request proto.Message) (proto.Message, error) {
 			if request.(*verdictv1.DecideShootRequest).GetShoot().GetName() == "cursed" {
 				panic("an inner detail")
 			}

@@ -17,28 +17,46 @@ const (
 	MaxResponseBytes = 64 << 20
 	MaxStringBytes   = 2048
 	MaxListItems     = 20_000
-	// MaxTotalItems bounds the memory of a decoded request: two bytes on the wire
-	// can become a struct of a hundred.
+	// MaxTotalItems counts list items and messages. It bounds the memory of a decoded
+	// request, since two bytes on the wire can become a struct of a hundred.
 	MaxTotalItems = 1_000_000
 	// MaxDepth bounds the stack that a message which can contain itself takes to check and to decode.
 	MaxDepth = 32
 )
 
-// CheckLimits refuses an encoded request that is past a limit, without decoding
-// it. Bytes that are not a message at all are left for the decoder to refuse.
-func CheckLimits(request protoreflect.MessageDescriptor, encoded []byte) error {
-	if len(encoded) > MaxRequestBytes {
-		return status.Errorf(codes.ResourceExhausted,
-			"the request is larger than max: it has %d bytes, and the limit is %d", len(encoded), MaxRequestBytes)
+// CheckLimits refuses an encoded request that is past a limit, without decoding it, and otherwise
+// returns its number of items. Bytes that are not a message at all are left for the decoder to refuse.
+func CheckLimits(request protoreflect.MessageDescriptor, encoded []byte) (items int, err error) {
+	if err := CheckRequestBytes(len(encoded)); err != nil {
+		return 0, err
 	}
 	var checker limitChecker
 	path, problem := checker.check(request, encoded, 1)
 	if problem == "" {
-		return nil
+		return checker.totalItems, nil
 	}
 	var v fault.Violations
 	v.Addf(path, "%s", problem)
-	return v.Err()
+	return 0, v.Err()
+}
+
+// CheckRequestBytes refuses a request by its size alone.
+func CheckRequestBytes(size int) error {
+	if size > MaxRequestBytes {
+		return status.Errorf(codes.ResourceExhausted,
+			"the request is larger than max: it has %d bytes, and the limit is %d", size, MaxRequestBytes)
+	}
+	return nil
+}
+
+// CheckAnswerBytes refuses a request by the size that its answer can have.
+func CheckAnswerBytes(size int) error {
+	if size > MaxResponseBytes {
+		return status.Errorf(codes.ResourceExhausted,
+			"the answer could be larger than max: up to %d bytes, and the limit is %d; ask about less in one call",
+			size, MaxResponseBytes)
+	}
+	return nil
 }
 
 type limitChecker struct{ totalItems int }
@@ -60,7 +78,7 @@ func (c *limitChecker) check(message protoreflect.MessageDescriptor, encoded []b
 		items[field.Index()] += added
 		c.totalItems += added
 		switch {
-		case index+added > MaxListItems:
+		case field.Cardinality() == protoreflect.Repeated && index+added > MaxListItems:
 			return name, fmt.Sprintf("has more than the limit of %d items", MaxListItems)
 		case c.totalItems > MaxTotalItems:
 			return name, fmt.Sprintf("takes the request past the limit of %d items in all", MaxTotalItems)
@@ -93,10 +111,10 @@ func nextField(encoded []byte) (number protowire.Number, payload, rest []byte) {
 	return number, payload, encoded[size:]
 }
 
-// itemsIn is how many list items one occurrence of the field holds.
+// itemsIn is how many items one occurrence of the field holds.
 func itemsIn(field protoreflect.FieldDescriptor, payload []byte) int {
 	switch {
-	case field.Cardinality() != protoreflect.Repeated:
+	case field.Cardinality() != protoreflect.Repeated && field.Message() == nil:
 		return 0
 	case field.IsPacked():
 		return max(1, len(payload)) // Each takes a byte at least.

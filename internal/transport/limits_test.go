@@ -20,7 +20,8 @@ import (
 func refusal(t *testing.T, request proto.Message) string {
 	encoded, err := proto.Marshal(request)
 	require.NoError(t, err)
-	return status.Convert(transport.CheckLimits(request.ProtoReflect().Descriptor(), encoded)).Message()
+	_, err = transport.CheckLimits(request.ProtoReflect().Descriptor(), encoded)
+	return status.Convert(err).Message()
 }
 
 func TestALimitNamesTheFieldAndItself(t *testing.T) {
@@ -61,7 +62,7 @@ func FuzzCheckLimits(f *testing.F) {
 	f.Add([]byte("\x0a\x07\x0a\x01a\x12\x02\x2a\x00"))
 	f.Fuzz(func(t *testing.T, encoded []byte) {
 		var decoded structpb.Struct
-		if transport.CheckLimits(decoded.ProtoReflect().Descriptor(), encoded) != nil {
+		if _, err := transport.CheckLimits(decoded.ProtoReflect().Descriptor(), encoded); err != nil {
 			return
 		}
 		// What passes is shallow enough for a decoder with little more than the same limit.

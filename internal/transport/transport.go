@@ -16,6 +16,11 @@ const (
 	// WindowBytes is a fixed flow control window. Left to estimate one, each end
 	// sends a ping with nearly every small call.
 	WindowBytes = 1 << 20
+	// streamWindowBytes is what the server takes of a request before its handler asks for more.
+	// It is the least that gRPC allows, since every call in flight may hold that much.
+	streamWindowBytes = 64 << 10
+	// maxOtherRequestBytes is for health checks and reflection. Decisions are read by the server's own code.
+	maxOtherRequestBytes = 64 << 10
 	// HandshakeTimeout is how long each end waits for a new connection to be ready.
 	HandshakeTimeout = 10 * time.Second
 	// streamsPerConnection is above the default limit on calls in flight. A client
@@ -27,11 +32,11 @@ const (
 // ServerOptions returns the server's settings for HTTP/2.
 func ServerOptions(maxConnectionAge time.Duration) []grpc.ServerOption {
 	return []grpc.ServerOption{
-		grpc.MaxRecvMsgSize(MaxRequestBytes),
+		grpc.MaxRecvMsgSize(maxOtherRequestBytes),
 		grpc.MaxSendMsgSize(MaxResponseBytes),
 		grpc.MaxHeaderListSize(maxHeaderBytes),
 		grpc.MaxConcurrentStreams(streamsPerConnection),
-		grpc.StaticStreamWindowSize(WindowBytes),
+		grpc.StaticStreamWindowSize(streamWindowBytes),
 		grpc.StaticConnWindowSize(WindowBytes),
 		grpc.ConnectionTimeout(HandshakeTimeout),
 		// Workers keep their grown stacks. A new goroutine for each call would grow its own every time.

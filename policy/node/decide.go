@@ -1,6 +1,7 @@
 package node
 
 import (
+	"context"
 	"time"
 
 	"k8s.io/apimachinery/pkg/labels"
@@ -31,7 +32,13 @@ const (
 
 // Decide says which of a guest cluster's nodes, or Machines, get the labels.
 func (p Policy) Decide(request *verdictv1.DecideNodeLabelsRequest) (*verdictv1.DecideNodeLabelsResponse, error) {
-	f, err := readFacts(request)
+	return p.decide(context.Background(), request)
+}
+
+func (p Policy) decide(
+	ctx context.Context, request *verdictv1.DecideNodeLabelsRequest,
+) (*verdictv1.DecideNodeLabelsResponse, error) {
+	f, err := readFacts(ctx, request)
 	if err != nil {
 		return nil, err
 	}

@@ -1,8 +1,11 @@
 package node
 
 import (
+	"context"
 	"fmt"
 	"slices"
+
+	"google.golang.org/grpc/status"
 
 	verdictv1 "github.com/operator-verdict/verdict/gen/verdict/v1"
 	"github.com/operator-verdict/verdict/internal/fault"
@@ -32,7 +35,7 @@ func lowest(a, b string) string {
 // facts has the pool of each node and Machine, in the request's order.
 type facts struct{ nodes, machines []pool }
 
-func readFacts(request *verdictv1.DecideNodeLabelsRequest) (facts, error) {
+func readFacts(ctx context.Context, request *verdictv1.DecideNodeLabelsRequest) (facts, error) {
 	var v fault.Violations
 	if len(request.GetNodes()) == 0 && len(request.GetMachines()) == 0 {
 		v.Addf("nodes", "name at least one node or Machine")
@@ -49,6 +52,9 @@ func readFacts(request *verdictv1.DecideNodeLabelsRequest) (facts, error) {
 	spent := 0
 	byNode := map[string]pool{}
 	for _, machine := range request.GetMachines() {
+		if err := ctx.Err(); err != nil {
+			return facts{}, status.FromContextError(err).Err()
+		}
 		found, comparisons := sets.poolOf(machine)
 		spent += comparisons
 		if spent > maxComparisons {

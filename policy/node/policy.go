@@ -27,7 +27,7 @@ func Default() Policy { return settings.Default() }
 // Rule registers the decision with package policy. Programs have no use for it.
 func Rule() rule.Rule {
 	return rule.Definition[Policy, *verdictv1.DecideNodeLabelsRequest, *verdictv1.DecideNodeLabelsResponse]{
-		Settings: settings, Validate: Policy.validate, Decide: Policy.Decide,
+		Settings: settings, Validate: Policy.validate, DecideContext: Policy.decide, RepeatedBytes: Policy.answerBytes,
 	}
 }
 

@@ -19,7 +19,7 @@ func Default() Policy { return settings.Default() }
 // Rule registers the decision with package policy. Programs have no use for it.
 func Rule() rule.Rule {
 	return rule.Definition[Policy, *verdictv1.DecideShootRequest, *verdictv1.DecideShootResponse]{
-		Settings: settings, Decide: Policy.Decide,
+		Settings: settings, Decide: Policy.Decide, RepeatedBytes: Policy.listBytes,
 	}
 }
 

@@ -55,7 +55,8 @@ func startIssuer(t *testing.T) *issuer {
 	server.Address, server.Port, _ = net.SplitHostPort(free.Addr().String())
 	server.Configure().
 		Set("service-account-issuer", i.url).
-		Set("service-account-jwks-uri", i.url+"/openid/v1/jwks").
+		// As in a stock cluster, the keys are said to be on another host than the issuer.
+		Set("service-account-jwks-uri", "https://127.0.0.2:"+server.Port+"/openid/v1/jwks").
 		Set("audit-policy-file", testpki.Write(folder+"/audit.yaml", []byte(auditVerdict))).
 		Set("audit-log-path", i.auditLog)
 	config, err := i.Start()

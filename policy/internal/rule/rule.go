@@ -1,6 +1,8 @@
 package rule
 
 import (
+	"context"
+
 	"github.com/operator-verdict/verdict/internal/contract"
 	"github.com/operator-verdict/verdict/policy/internal/setting"
 )
@@ -16,8 +18,12 @@ type Rule interface {
 	Compile(base setting.Values, overrides []setting.Values) (Decider, error)
 }
 
-// Decider answers a request under the overrides with the given indexes.
-type Decider func(request contract.Request, overrides []int) (contract.Response, error)
+// Decider is a rule under one policy. Each method takes the indexes of the overrides that match the request.
+type Decider interface {
+	Decide(ctx context.Context, request contract.Request, overrides []int) (contract.Response, error)
+	// RepeatedBytes is the most that the answer's lists can take.
+	RepeatedBytes(request contract.Request, overrides []int) int
+}
 
 // Definition makes a Rule of a decision's policy type P.
 type Definition[P any, Req contract.Request, Resp contract.Response] struct {
@@ -25,6 +31,11 @@ type Definition[P any, Req contract.Request, Resp contract.Response] struct {
 	// Validate is optional.
 	Validate func(P) error
 	Decide   func(P, Req) (Resp, error)
+	// DecideContext replaces Decide in a rule that can take long, and so must stop when its caller has gone.
+	DecideContext func(P, context.Context, Req) (Resp, error)
+	// RepeatedBytes is for a rule whose answer grows with a list in the request. It returns
+	// the most that the answer's lists can take, so that room is found before they are built.
+	RepeatedBytes func(P, Req) int
 }
 
 // Method implements Rule.
@@ -46,13 +57,7 @@ func (d Definition[P, Req, Resp]) Compile(base setting.Values, overrides []setti
 	for i, values := range overrides {
 		patches[i] = d.Settings.Patch(values)
 	}
-	return func(request contract.Request, matched []int) (contract.Response, error) {
-		effective := policy
-		for _, i := range matched {
-			effective = patches[i](effective)
-		}
-		return d.Decide(effective, request.(Req))
-	}, nil
+	return &compiled[P, Req, Resp]{definition: d, base: policy, patches: patches}, nil
 }
 
 func (d Definition[P, Req, Resp]) validate(policy P) error {
@@ -60,4 +65,35 @@ func (d Definition[P, Req, Resp]) validate(policy P) error {
 		return nil
 	}
 	return d.Validate(policy)
+}
+
+type compiled[P any, Req contract.Request, Resp contract.Response] struct {
+	definition Definition[P, Req, Resp]
+	base       P
+	patches    []func(P) P
+}
+
+func (c *compiled[P, Req, Resp]) effective(overrides []int) P {
+	policy := c.base
+	for _, i := range overrides {
+		policy = c.patches[i](policy)
+	}
+	return policy
+}
+
+func (c *compiled[P, Req, Resp]) Decide(
+	ctx context.Context, request contract.Request, overrides []int,
+) (contract.Response, error) {
+	policy := c.effective(overrides)
+	if c.definition.DecideContext != nil {
+		return c.definition.DecideContext(policy, ctx, request.(Req))
+	}
+	return c.definition.Decide(policy, request.(Req))
+}
+
+func (c *compiled[P, Req, Resp]) RepeatedBytes(request contract.Request, overrides []int) int {
+	if c.definition.RepeatedBytes == nil {
+		return 0
+	}
+	return c.definition.RepeatedBytes(c.effective(overrides), request.(Req))
 }

@@ -7,7 +7,6 @@ import (
 	"crypto/tls"
 	"encoding/json"
 	"fmt"
-	"io"
 	"net/http"
 	"net/url"
 	"strings"
@@ -16,6 +15,7 @@ import (
 	"github.com/go-jose/go-jose/v4"
 
 	"github.com/operator-verdict/verdict/internal/reload"
+	"github.com/operator-verdict/verdict/internal/textfile"
 )
 
 const (
@@ -24,9 +24,12 @@ const (
 )
 
 // source fetches an issuer's keys. It reads its files each time, as they rotate.
+//
+// The credentials are the pod's token, which its API server accepts. They go only to the host that
+// the flags name, and only after it has refused a request without them. An issuer's host must also
+// have a certificate from the configured CA, so that a public issuer never gets them.
 type source struct {
 	Config
-	// host is the only one that is shown the credentials: the one that the flags name.
 	host string
 }
 
@@ -37,85 +40,123 @@ func newSource(config Config) (*source, error) {
 		return nil, fmt.Errorf("%q is not an https URL, so the issuer's keys cannot be fetched from it; "+
 			"give one as --token-jwks-url", first)
 	}
-	s := &source{config, parsed.Host}
-	_, _, err = s.client()
+	s := &source{Config: config, host: parsed.Host}
+	_, err = s.open()
 	return s, err
 }
 
-func (s *source) client() (client *http.Client, bearer string, err error) {
+// session is one attempt to get the keys.
+type session struct {
+	client *http.Client
+	host   string
+	// bearer is empty if the credentials may not be sent.
+	bearer string
+	// private says that the host has asked for credentials, as an API server does.
+	private bool
+}
+
+func (s *source) open() (*session, error) {
 	config := &tls.Config{MinVersion: tls.VersionTLS12}
 	if s.CA != "" {
 		authorities, err := reload.CA(s.CA)
 		if err != nil {
-			return nil, "", err
+			return nil, err
 		}
 		config.RootCAs = authorities.Get().Pool
 	}
-	if s.Credentials != "" {
-		token, err := reload.Token(s.Credentials)
-		if err != nil {
-			return nil, "", err
-		}
-		bearer = *token.Get()
-	}
-	return &http.Client{
-		Transport: &http.Transport{
-			TLSClientConfig: config, DisableKeepAlives: true, Proxy: http.ProxyFromEnvironment,
-		},
+	opened := &session{host: s.host, client: &http.Client{
+		Transport: &http.Transport{TLSClientConfig: config, DisableKeepAlives: true, Proxy: http.ProxyFromEnvironment},
+
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-	}, bearer, nil
+	}}
+	if s.Credentials == "" {
+		return opened, nil
+	}
+	token, err := reload.Token(s.Credentials)
+	if err == nil && (s.CA != "" || s.JWKSURL != "") {
+		opened.bearer = *token.Get()
+	}
+	return opened, err
 }
 
 func (s *source) fetch() ([]crypto.PublicKey, error) {
 	ctx, cancel := context.WithTimeout(context.Background(), fetchTimeout)
 	defer cancel()
-	location := s.JWKSURL
-	if location == "" {
-		discovery, err := get[struct {
-			JWKSURI string `json:"jwks_uri"`
-		}](ctx, s, strings.TrimSuffix(s.Issuer, "/")+"/.well-known/openid-configuration")
-		if err != nil {
-			return nil, err
-		}
-		location = discovery.JWKSURI
+	session, err := s.open()
+	if err != nil {
+		return nil, err
 	}
-	set, err := get[jose.JSONWebKeySet](ctx, s, location)
+	if s.JWKSURL != "" {
+		return session.keys(ctx, s.JWKSURL)
+	}
+	type discovery struct {
+		JWKSURI string `json:"jwks_uri"`
+	}
+	found, err := get[discovery](ctx, session, strings.TrimSuffix(s.Issuer, "/")+"/.well-known/openid-configuration")
+	if err != nil {
+		return nil, err
+	}
+	location, err := url.Parse(found.JWKSURI)
+	if err == nil && session.private && location.Host != s.host {
+		// An API server names its advertised address, and serves the same keys under the issuer's name.
+		location.Host = s.host
+		if keys, err := session.keys(ctx, location.String()); err == nil {
+			return keys, nil
+		}
+	}
+	return session.keys(ctx, found.JWKSURI)
+}
+
+// keys passes over those of a type that it does not know, so that the others still work.
+func (s *session) keys(ctx context.Context, location string) ([]crypto.PublicKey, error) {
+	set, err := get[struct{ Keys []json.RawMessage }](ctx, s, location)
 	if err != nil {
 		return nil, err
 	}
 	var keys []crypto.PublicKey
-	for _, key := range set.Keys {
-		if key.IsPublic() {
+	for _, encoded := range set.Keys {
+		var key jose.JSONWebKey
+		if key.UnmarshalJSON(encoded) == nil && key.IsPublic() {
 			keys = append(keys, key.Key)
 		}
 	}
 	if len(keys) == 0 {
-		return nil, fmt.Errorf("%s has no public keys", location)
+		return nil, fmt.Errorf("%s has no public key of a known type", location)
 	}
 	return keys, nil
 }
 
-func get[T any](ctx context.Context, s *source, location string) (document T, err error) {
-	client, bearer, err := s.client()
-	if err != nil {
-		return document, err
-	}
+func get[T any](ctx context.Context, s *session, location string) (document T, err error) {
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, location, nil)
 	if err != nil || request.URL.Scheme != "https" {
 		return document, fmt.Errorf("%q is not an https URL", location)
 	}
-	if bearer != "" && request.URL.Host == s.host {
-		request.Header.Set("Authorization", "Bearer "+bearer)
+	mayAuthorize := s.bearer != "" && request.URL.Host == s.host
+	if mayAuthorize && s.private {
+		request.Header.Set("Authorization", "Bearer "+s.bearer)
 	}
-	response, err := client.Do(request)
+	response, err := s.client.Do(request)
 	if err != nil {
 		return document, err
 	}
 	defer func() { _ = response.Body.Close() }()
-	if response.StatusCode != http.StatusOK {
+
+	refused := response.StatusCode == http.StatusUnauthorized || response.StatusCode == http.StatusForbidden
+	switch {
+	case refused && mayAuthorize && !s.private:
+		s.private = true
+		return get[T](ctx, s, location)
+	case refused && s.bearer == "":
+		return document, fmt.Errorf("%s answered %s; an API server needs --token-issuer-credentials "+
+			"and --token-issuer-ca", location, response.Status)
+	case response.StatusCode != http.StatusOK:
 		return document, fmt.Errorf("%s answered %s", location, response.Status)
 	}
-	if err := json.NewDecoder(io.LimitReader(response.Body, maxDocumentBytes)).Decode(&document); err != nil {
+	body, err := textfile.Read(response.Body, maxDocumentBytes)
+	if err == nil {
+		err = json.Unmarshal(body, &document)
+	}
+	if err != nil {
 		return document, fmt.Errorf("%s: %w", location, err)
 	}
 	return document, nil

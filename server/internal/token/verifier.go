@@ -57,6 +57,13 @@ func NewVerifier(config Config, logger *slog.Logger) (*Verifier, error) {
 	return v, nil
 }
 
+// Refresh fetches the issuer's keys if there are none or they are old. Called often, it still
+// asks the issuer only every few seconds.
+func (v *Verifier) Refresh() { v.keys.ensure() }
+
+// HasKeys says whether any token can be checked.
+func (v *Verifier) HasKeys() bool { return v.keys.current.Load() != nil }
+
 // Verify returns the service account that a token proves, or a gRPC status.
 func (v *Verifier) Verify(ctx context.Context, token string) (string, error) {
 	now := time.Now()

@@ -1,0 +1,64 @@
+package server
+
+import (
+	"context"
+	"sync"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/peer"
+	"google.golang.org/grpc/status"
+)
+
+// shares keeps one caller from taking all that the server has.
+type shares struct {
+	// maxCalls is how many calls in flight one caller may have.
+	maxCalls int
+	shed     prometheus.Counter
+
+	mu       sync.Mutex
+	byCaller map[string]*share
+}
+
+// share is what one caller holds now.
+type share struct {
+	calls int
+	// receiving lets the caller send one large request at a time, so that its stalled uploads hold up only itself.
+	receiving *pool
+}
+
+// newShares leaves a quarter of the slots to the other callers.
+func newShares(slots int, shed prometheus.Counter) *shares {
+	forOthers := max(1, slots/4)
+	return &shares{maxCalls: max(1, slots-forOthers), shed: shed, byCaller: map[string]*share{}}
+}
+
+// enter counts a call. Where callers do not prove themselves, each connection is one.
+func (s *shares) enter(ctx context.Context, caller string) (own *share, leave func(), err error) {
+	if from, ok := peer.FromContext(ctx); ok && caller == anonymous {
+		caller = from.Addr.String()
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	own = s.byCaller[caller]
+	if own == nil {
+		own = &share{receiving: newPool(1)}
+		s.byCaller[caller] = own
+	}
+	if own.calls == s.maxCalls {
+		s.shed.Inc()
+		return nil, nil, status.Errorf(codes.ResourceExhausted,
+			"the caller is at its limit of %d calls in flight, which is three quarters of --max-in-flight", s.maxCalls)
+	}
+	own.calls++
+	return own, func() { s.leave(caller, own) }, nil
+}
+
+func (s *shares) leave(caller string, own *share) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	own.calls--
+	if own.calls == 0 {
+		delete(s.byCaller, caller)
+	}
+}

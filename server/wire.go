@@ -1,0 +1,123 @@
+package server
+
+import (
+	"bytes"
+	"context"
+	"encoding/binary"
+	"errors"
+	"io"
+	"runtime"
+
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/encoding"
+	grpcproto "google.golang.org/grpc/encoding/proto"
+	"google.golang.org/grpc/mem"
+	"google.golang.org/grpc/status"
+
+	"github.com/operator-verdict/verdict/internal/transport"
+)
+
+// messageReader is the part of gRPC's transport stream that reads a message in two steps.
+// RecvMsg takes a whole message into memory before anyone can learn its size.
+type messageReader interface {
+	ReadMessageHeader(header []byte) error
+	Read(size int) (mem.BufferSlice, error)
+	RecvCompress() string
+}
+
+// upload is a request of which only the header has been read.
+type upload struct {
+	reader     messageReader
+	size       int
+	compressed bool
+}
+
+func readHeader(ctx context.Context) (upload, error) {
+	reader, ok := grpc.ServerTransportStreamFromContext(ctx).(messageReader)
+	if !ok {
+		return upload{}, status.Errorf(codes.Internal, "the server cannot read requests with gRPC %s", grpc.Version)
+	}
+	var header [5]byte // A flag for compression, and the length.
+	if err := reader.ReadMessageHeader(header[:]); err != nil {
+		return upload{}, readError(err)
+	}
+	size := int(binary.BigEndian.Uint32(header[1:]))
+	return upload{reader: reader, size: size, compressed: header[0] != 0}, transport.CheckRequestBytes(size)
+}
+
+// maxBytes is the most that the request can have once it is read.
+func (u upload) maxBytes() int {
+	if u.compressed {
+		return transport.MaxRequestBytes
+	}
+	return u.size
+}
+
+func (u upload) read() ([]byte, error) {
+	frames, err := u.reader.Read(u.size)
+	if err != nil {
+		return nil, readError(err)
+	}
+	defer frames.Free()
+	if u.compressed {
+		return decompress(u.reader.RecvCompress(), frames.Materialize())
+	}
+	return frames.Materialize(), nil
+}
+
+func decompress(name string, compressed []byte) ([]byte, error) {
+	compressor := encoding.GetCompressor(name)
+	if compressor == nil {
+		return nil, status.Error(codes.InvalidArgument, "the request is compressed, and its headers do not say how")
+	}
+	var encoded []byte
+	reader, err := compressor.Decompress(bytes.NewReader(compressed))
+	if err == nil {
+		// One byte past the limit is enough for the request to be refused.
+		encoded, err = io.ReadAll(io.LimitReader(reader, transport.MaxRequestBytes+1))
+	}
+	if err != nil {
+		return nil, status.Errorf(codes.InvalidArgument, "the request cannot be decompressed: %v", err)
+	}
+	return encoded, nil
+}
+
+func readError(err error) error {
+	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+		return status.Error(codes.InvalidArgument, "the call ended before its request did")
+	}
+	if _, isStatus := status.FromError(err); isStatus {
+		return err
+	}
+	return status.Errorf(codes.Canceled, "reading the request: %v", err)
+}
+
+// encodedAnswer holds its memory until gRPC has sent it, which for a slow reader is long after
+// the handler has returned. It is its own mem.BufferPool, since that is how gRPC says when.
+type encodedAnswer struct {
+	bytes   []byte
+	release func()
+}
+
+func (encodedAnswer) Get(length int) *[]byte { return new(make([]byte, length)) }
+func (a encodedAnswer) Put(*[]byte)          { a.release() }
+
+// codec is the standard one, except that it sends an encodedAnswer as it is.
+type codec struct{ encoding.CodecV2 }
+
+func newCodec() codec { return codec{encoding.GetCodecV2(grpcproto.Name)} }
+
+func (c codec) Marshal(message any) (mem.BufferSlice, error) {
+	answer, ok := message.(encodedAnswer)
+	if !ok {
+		return c.CodecV2.Marshal(message)
+	}
+	if len(answer.bytes) <= smallBytes {
+		answer.release()
+		return mem.BufferSlice{mem.SliceBuffer(answer.bytes)}, nil
+	}
+	// gRPC does not give back what a broken connection leaves unsent.
+	runtime.AddCleanup(&answer.bytes[0], func(release func()) { release() }, answer.release)
+	return mem.BufferSlice{mem.NewBuffer(&answer.bytes, answer)}, nil
+}
