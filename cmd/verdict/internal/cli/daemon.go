@@ -3,13 +3,17 @@ package cli
 import (
 	"cmp"
 	"context"
+	"errors"
+	"fmt"
 	"log/slog"
+	"math"
 	"os"
 	"os/signal"
 	"strings"
 	"syscall"
 	"time"
 
+	"github.com/KimMachineGun/automemlimit/memlimit"
 	"github.com/spf13/cobra"
 	"go.opentelemetry.io/otel"
 	"go.opentelemetry.io/otel/attribute"
@@ -20,7 +24,6 @@ import (
 	"go.opentelemetry.io/otel/trace"
 
 	"github.com/operator-verdict/verdict/cmd/verdict/internal/terminal"
-	"github.com/operator-verdict/verdict/internal/fault"
 	"github.com/operator-verdict/verdict/internal/process"
 )
 
@@ -42,22 +45,42 @@ func (d *daemon) add(cmd *cobra.Command) {
 func (d *daemon) run(cmd *cobra.Command, service string, serve func(context.Context) error) error {
 	var level slog.Level
 	_ = level.UnmarshalText([]byte(d.level)) // The flag takes no other words.
-	d.logger = slog.New(slog.NewJSONHandler(terminal.JSON(cmd.ErrOrStderr()), &slog.HandlerOptions{Level: level}))
+	lines := terminal.NewQueue(terminal.JSON(cmd.ErrOrStderr()), func(dropped int) {
+		d.logger.Warn("log lines were dropped, as standard error was not read", "lines", dropped)
+	})
+	defer lines.Close()
+	d.logger = slog.New(slog.NewJSONHandler(lines, &slog.HandlerOptions{Level: level}))
 
 	ctx, stop := signal.NotifyContext(cmd.Context(), syscall.SIGTERM, os.Interrupt)
 	defer stop()
 	context.AfterFunc(ctx, stop)
-	// Losing the reader of a log must not end the process.
-	signal.Ignore(syscall.SIGPIPE)
+	// Neither losing the reader of a log nor logrotate's signal must end the process. Files are followed without one.
+	signal.Ignore(syscall.SIGPIPE, syscall.SIGHUP)
+	d.limitMemory()
 
 	if tracingWanted() {
 		flush, err := d.startTracing(ctx, service)
 		if err != nil {
-			return err
+			// The variables are often set for a whole namespace, with other programs in mind.
+			d.logger.Warn("tracing is off", "error", err.Error())
+		} else {
+			defer flush()
 		}
-		defer flush()
 	}
 	return serve(ctx)
+}
+
+// limitMemory makes the collector work harder before the kernel would end the process. GOMEMLIMIT overrides it.
+func (d *daemon) limitMemory() {
+	const shareOfCgroup = 0.75 // The rest is for the binary's pages and for sockets.
+	limit, err := memlimit.Set(memlimit.WithRatio(shareOfCgroup))
+	switch {
+	case errors.Is(err, memlimit.ErrNoCgroup) || errors.Is(err, memlimit.ErrCgroupsNotSupported):
+	case err != nil:
+		d.logger.Warn("the cgroup's memory limit cannot be read; set GOMEMLIMIT", "error", err.Error())
+	case limit < math.MaxInt64:
+		d.logger.Info("memory limit", "goMiB", limit>>20)
+	}
 }
 
 func tracingWanted() bool {
@@ -68,11 +91,11 @@ func tracingWanted() bool {
 
 func (d *daemon) startTracing(ctx context.Context, service string) (flush func(), err error) {
 	if exporter := os.Getenv("OTEL_TRACES_EXPORTER"); exporter != "" && exporter != "otlp" {
-		return nil, fault.BadInput("OTEL_TRACES_EXPORTER is %q; verdict has otlp and none", exporter)
+		return nil, fmt.Errorf("OTEL_TRACES_EXPORTER is %q; verdict has otlp and none", exporter)
 	}
 	protocol := cmp.Or(os.Getenv("OTEL_EXPORTER_OTLP_TRACES_PROTOCOL"), os.Getenv("OTEL_EXPORTER_OTLP_PROTOCOL"))
 	if protocol != "" && protocol != "grpc" {
-		return nil, fault.BadInput("the OTLP protocol is %q; verdict exports over grpc only", protocol)
+		return nil, fmt.Errorf("the OTLP protocol is %q; verdict exports over grpc only", protocol)
 	}
 	exporter, err := otlptracegrpc.New(ctx)
 	if err != nil {
@@ -82,7 +105,7 @@ func (d *daemon) startTracing(ctx context.Context, service string) (flush func()
 	version := attribute.String("service.version", process.Version())
 	about, err := resource.New(ctx, resource.WithAttributes(name, version), resource.WithFromEnv())
 	if err != nil {
-		return nil, fault.BadInput("OTEL_RESOURCE_ATTRIBUTES: %v", err)
+		d.logger.Warn("OTEL_RESOURCE_ATTRIBUTES is read only in part", "error", err.Error())
 	}
 	provider := sdktrace.NewTracerProvider(sdktrace.WithBatcher(exporter), sdktrace.WithResource(about))
 	otel.SetTracerProvider(provider)

@@ -23,7 +23,8 @@ func newReplay() *cobra.Command {
 and report what changes. Revisions, traces and wording are not differences.
 
 The exit status is 3 if answers differ, and 2 if a line is not one of a decision
-log. A torn last line is reported and is no failure.`,
+log. It is 2 as well if no answer differs in a log that is empty, is cut short,
+or lacks calls between its lines, unless --allow-incomplete is given.`,
 		Example: `  verdict replay -f decisions.jsonl --policy examples/policy/canary.yaml
   verdict replay -f logs/*.jsonl.gz --server 127.0.0.1:8980 -o json`,
 		RunE: c.run,
@@ -33,6 +34,8 @@ log. A torn last line is reported and is no failure.`,
 		"a decision log `file`, plain or gzipped, or - for standard input; repeatable")
 	choiceFlag(f, &c.output, "output", "o", "text", "the output's form", "text", "json")
 	f.IntVar(&c.replay.MaxSubjects, "max-subjects", 10_000, "how many differing subjects to list; all are counted")
+	f.BoolVar(&c.replay.AllowIncomplete, "allow-incomplete", false,
+		"pass a log that is empty, cut short or filtered, if no answer in it differs")
 	c.decider.add(f, 30*time.Second)
 	_ = cmd.MarkFlagRequired("filename") // The flag exists.
 	return cmd

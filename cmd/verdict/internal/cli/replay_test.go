@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"fmt"
 	"log/slog"
 	"os"
 	"strings"
@@ -45,7 +46,7 @@ func TestALogReplayedUnderItsOwnPolicyShowsNoDifference(t *testing.T) {
 		`"revision":"`, `"revision":"old-`,
 		`"holds":true`, `"holds":false`,
 	).Replace(string(text))
-	o := run(reworded+reworded[:50], "replay", "-f", log, "-")
+	o := run(reworded+reworded[:50], "replay", "--allow-incomplete", "-f", log, "-")
 	assert.Zero(t, o.status)
 	assert.Contains(t, o.stdout, "18 calls replayed, 0 would be answered differently")
 	assert.Equal(t, "verdict: standard input, line 10: the last line is cut short, and is left out\n", o.stderr)
@@ -110,6 +111,38 @@ func TestAReplayAgainstTheServerThatWritesTheLogReadsOnlyWhatWasThere(t *testing
 	require.NoError(t, <-served)
 	assert.Zero(t, o.status, o.stderr)
 	assert.Contains(t, o.stdout, "720 calls replayed, 0 would")
+}
+
+func TestAnIncompleteLogDoesNotPassAsOneWithoutDifferences(t *testing.T) {
+	whole := testcases.Read(t, firstLog)
+	first, _, _ := strings.Cut(whole, "}\n")
+	numbered := func(numbers ...int) (log string) {
+		for _, n := range numbers {
+			log += fmt.Sprintf(`%s,"writer":"a1","seq":%d}`+"\n", first, n)
+		}
+		return log
+	}
+	replay := func(log string, more ...string) outcome {
+		return run(log, append([]string{"replay", "-f", "-", "--policy", "testdata/v1/policy.yaml"}, more...)...)
+	}
+	for note, log := range map[string]string{
+		"the log has no calls":                            "",
+		"the last line is cut short":                      whole[:len(whole)-20],
+		`lacks the calls with seq 9 to 11 of writer "a1"`: numbered(7, 8, 12),
+	} {
+		o := replay(log)
+		assert.Equal(t, exitBadInput, o.status, note)
+		assert.Contains(t, o.stderr, note)
+		assert.Zero(t, replay(log, "--allow-incomplete").status, note)
+	}
+	assert.Contains(t, replay(numbered(7, 8, 12), "-o", "json").stdout, `"missingCalls": 3`)
+	assert.Zero(t, replay(numbered(9, 7, 8, 8)).status, "files come in any order, and older ones may be gone")
+}
+
+func TestAPodsOutputIsReplayedWithoutTheServersOwnLines(t *testing.T) {
+	o := run("", "replay", "-f", "testdata/pod.log")
+	assert.Equal(t, exitDiffers, o.status)
+	assert.Empty(t, o.stderr)
 }
 
 func TestAReplayOfNothingSaysSo(t *testing.T) {

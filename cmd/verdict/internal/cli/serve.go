@@ -23,7 +23,9 @@ func newServe() *cobra.Command {
 
 The policy, certificates and CAs are read again when they change. On SIGTERM it
 reports not serving, finishes its calls and exits. Traces are exported if
-OTEL_EXPORTER_OTLP_ENDPOINT is set.`,
+OTEL_EXPORTER_OTLP_ENDPOINT is set.
+
+No limit can be turned off: 0 means its default. The log line "limits" has those in force.`,
 		Example: `  verdict serve
   verdict serve --listen :8980 --metrics-listen :8981 --policy policy.yaml \
       --tls-cert tls.crt --tls-key tls.key --tls-client-ca ca.crt --allow 'cert:gardenlet=shoot'`,
@@ -59,19 +61,19 @@ func serveFlags(f *pflag.FlagSet, c *server.Config) {
 	f.StringVar(&c.DecisionLog, "decision-log", "",
 		"write a JSON line for each call to this `file`, or - for standard output")
 	f.IntVar(&c.DecisionLogMiB, "decision-log-mib", server.DefaultDecisionLogMiB,
-		"the size at which that file is rotated")
+		"the size at which that file is rotated; 0 means the default")
 	f.IntVar(&c.DecisionLogBackups, "decision-log-backups", server.DefaultDecisionLogBackups,
-		"how many rotated files to keep")
+		"how many rotated files to keep; 0 means the default")
 	f.IntVar(&c.MaxInFlight, "max-in-flight", server.DefaultMaxInFlight,
-		"how many decisions may be under way; further calls are refused")
+		"how many decisions may be under way; further calls are refused; 0 means the default")
 	f.IntVar(&c.MaxStreams, "max-streams", server.DefaultMaxStreams,
-		"how many health watches and reflection streams may be open")
+		"how many health watches and reflection streams may be open; 0 means the default")
 	f.DurationVar(&c.MaxConnectionAge, "max-connection-age", server.DefaultMaxConnectionAge,
-		"when a client is asked to reconnect, so that it finds new replicas")
+		"when a client is asked to reconnect, so that it finds new replicas; 0 means the default")
 	f.DurationVar(&c.ShutdownDelay, "shutdown-delay", 0,
 		"how long to keep answering after SIGTERM, while reporting not serving")
 	f.DurationVar(&c.ShutdownTimeout, "shutdown-timeout", server.DefaultShutdownTimeout,
-		"how long after that to wait for calls to finish")
+		"how long after that to wait for calls to finish; 0 means the default")
 
 	f.StringVar(&c.TLSCert, "tls-cert", "", "the `file` of the serving certificate")
 	f.StringVar(&c.TLSKey, "tls-key", "", "the `file` of its key")

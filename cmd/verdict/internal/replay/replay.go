@@ -19,6 +19,8 @@ import (
 	"github.com/operator-verdict/verdict/internal/fault"
 )
 
+const mostWarnings = 20
+
 // ErrDiffers says that the printed report has differences.
 var ErrDiffers = errors.New("answers differ")
 
@@ -30,13 +32,17 @@ type Command struct {
 	// MaxSubjects is how many differing subjects are listed.
 	MaxSubjects int
 	JSON        bool
+	// AllowIncomplete lets a log with calls missing count as one without differences.
+	AllowIncomplete bool
 
 	tally *tally
+	gaps  *decisionlog.Gaps
 }
 
 // Run replays the files and prints the report.
 func (c Command) Run(ctx context.Context) (err error) {
 	c.tally = newTally(c.MaxSubjects)
+	c.gaps = &decisionlog.Gaps{}
 	// A server logs the calls of a replay too. Read to its end, its own log would never end.
 	sizes := make([]int64, len(c.Files))
 	for i, name := range c.Files {
@@ -54,6 +60,7 @@ func (c Command) Run(ctx context.Context) (err error) {
 		}
 	}
 
+	c.reportGaps()
 	result := c.tally.finish()
 	if result.Calls+result.BadLines == 0 {
 		c.Sayf("the log has no calls, so nothing was tested")
@@ -70,8 +77,20 @@ func (c Command) Run(ctx context.Context) (err error) {
 		return fault.BadInput("%s could not be replayed", terminal.Count(result.BadLines, "line"))
 	case result.Different > 0:
 		return ErrDiffers
+	case !c.AllowIncomplete && (result.Calls == 0 || result.TornLines > 0 || result.MissingCalls > 0):
+		return fault.BadInput("the log is incomplete, so it cannot show that nothing differs; " +
+			"give --allow-incomplete to pass it")
 	default:
 		return nil
+	}
+}
+
+func (c Command) reportGaps() {
+	for i, gap := range c.gaps.All() {
+		c.tally.MissingCalls += gap.Last - gap.First + 1
+		if i < mostWarnings {
+			c.Sayf("the log lacks the calls with seq %d to %d of writer %q", gap.First, gap.Last, gap.Writer)
+		}
 	}
 }
 
@@ -89,8 +108,10 @@ func (c Command) replayFile(ctx context.Context, name string, size int64) error 
 
 // replay asks every request of one log. It goes on after a bad line, and stops if a call gets no answer.
 func (c Command) replay(ctx context.Context, name string, log io.Reader) error {
-	const mostWarnings = 20
 	for line := range decisionlog.Read(log) {
+		if line.Entry != nil {
+			c.gaps.Add(line.Entry)
+		}
 		switch {
 		case errors.Is(line.Err, decisionlog.ErrTorn):
 			c.tally.TornLines++

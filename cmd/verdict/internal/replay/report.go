@@ -24,6 +24,8 @@ type Report struct {
 	AnswersNotListed int `json:"answersNotListed"`
 	TornLines        int `json:"tornLines"`
 	BadLines         int `json:"badLines"`
+	// MissingCalls counts the gaps in the numbers of the lines.
+	MissingCalls uint64 `json:"missingCalls"`
 }
 
 // Total counts one decision's calls.
