@@ -387,9 +387,12 @@ type PolicyInfo struct {
 	Overrides []string `protobuf:"bytes,3,rep,name=overrides,proto3" json:"overrides,omitempty"`
 	// The version of the rules, which rises when a build corrects an answer. Between
 	// answers with the same serial, treat it as the serial.
-	RulesVersion  uint64 `protobuf:"varint,4,opt,name=rules_version,json=rulesVersion,proto3" json:"rules_version,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	RulesVersion uint64 `protobuf:"varint,4,opt,name=rules_version,json=rulesVersion,proto3" json:"rules_version,omitempty"`
+	// Like revision, but for this decision alone. It stays the same when only another
+	// decision's settings or rule change.
+	DecisionRevision string `protobuf:"bytes,5,opt,name=decision_revision,json=decisionRevision,proto3" json:"decision_revision,omitempty"`
+	unknownFields    protoimpl.UnknownFields
+	sizeCache        protoimpl.SizeCache
 }
 
 func (x *PolicyInfo) Reset() {
@@ -450,6 +453,13 @@ func (x *PolicyInfo) GetRulesVersion() uint64 {
 	return 0
 }
 
+func (x *PolicyInfo) GetDecisionRevision() string {
+	if x != nil {
+		return x.DecisionRevision
+	}
+	return ""
+}
+
 var File_verdict_v1_decision_proto protoreflect.FileDescriptor
 
 const file_verdict_v1_decision_proto_rawDesc = "" +
@@ -475,13 +485,14 @@ const file_verdict_v1_decision_proto_rawDesc = "" +
 	"\x06values\x18\x03 \x03(\v2\x14.verdict.v1.KeyValueR\x06values\"2\n" +
 	"\bKeyValue\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\tR\x05value\"\x83\x01\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value\"\xb0\x01\n" +
 	"\n" +
 	"PolicyInfo\x12\x1a\n" +
 	"\brevision\x18\x01 \x01(\tR\brevision\x12\x16\n" +
 	"\x06serial\x18\x02 \x01(\x04R\x06serial\x12\x1c\n" +
 	"\toverrides\x18\x03 \x03(\tR\toverrides\x12#\n" +
-	"\rrules_version\x18\x04 \x01(\x04R\frulesVersion*g\n" +
+	"\rrules_version\x18\x04 \x01(\x04R\frulesVersion\x12+\n" +
+	"\x11decision_revision\x18\x05 \x01(\tR\x10decisionRevision*g\n" +
 	"\x06Action\x12\x16\n" +
 	"\x12ACTION_UNSPECIFIED\x10\x00\x12\x10\n" +
 	"\fACTION_APPLY\x10\x01\x12\x0f\n" +
