@@ -134,7 +134,13 @@ type Node struct {
 	Labels map[string]string `protobuf:"bytes,2,rep,name=labels,proto3" json:"labels,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
 	// Whether it has the annotation hypershift.openshift.io/labelsSynced. HyperShift
 	// then copies no more labels from its Machine, so the Node itself is labelled.
-	LabelsSynced  bool `protobuf:"varint,3,opt,name=labels_synced,json=labelsSynced,proto3" json:"labels_synced,omitempty"`
+	LabelsSynced bool `protobuf:"varint,3,opt,name=labels_synced,json=labelsSynced,proto3" json:"labels_synced,omitempty"`
+	// Its `metadata.uid`. A Machine whose `node_uid` is another does not count for it.
+	// If either is empty, they are not compared.
+	Uid string `protobuf:"bytes,4,opt,name=uid,proto3" json:"uid,omitempty"`
+	// Its `spec.providerID`. A Machine whose `provider_id` is another does not count
+	// for it. If either is empty, they are not compared.
+	ProviderId    string `protobuf:"bytes,5,opt,name=provider_id,json=providerId,proto3" json:"provider_id,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -190,6 +196,20 @@ func (x *Node) GetLabelsSynced() bool {
 	return false
 }
 
+func (x *Node) GetUid() string {
+	if x != nil {
+		return x.Uid
+	}
+	return ""
+}
+
+func (x *Node) GetProviderId() string {
+	if x != nil {
+		return x.ProviderId
+	}
+	return ""
+}
+
 // The parts of a Cluster API Machine that the rule reads.
 type Machine struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -198,7 +218,12 @@ type Machine struct {
 	// All of its labels.
 	Labels map[string]string `protobuf:"bytes,2,rep,name=labels,proto3" json:"labels,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
 	// Its `status.nodeRef.name`. Empty until Cluster API has linked it to a Node.
-	NodeName      string `protobuf:"bytes,3,opt,name=node_name,json=nodeName,proto3" json:"node_name,omitempty"`
+	NodeName string `protobuf:"bytes,3,opt,name=node_name,json=nodeName,proto3" json:"node_name,omitempty"`
+	// Its `status.nodeRef.uid`, which only Cluster API v1beta1 has. It tells its Node
+	// from a later one of the same name.
+	NodeUid string `protobuf:"bytes,4,opt,name=node_uid,json=nodeUid,proto3" json:"node_uid,omitempty"`
+	// Its `spec.providerID`. It tells its Node from a later one of the same name.
+	ProviderId    string `protobuf:"bytes,5,opt,name=provider_id,json=providerId,proto3" json:"provider_id,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -250,6 +275,20 @@ func (x *Machine) GetLabels() map[string]string {
 func (x *Machine) GetNodeName() string {
 	if x != nil {
 		return x.NodeName
+	}
+	return ""
+}
+
+func (x *Machine) GetNodeUid() string {
+	if x != nil {
+		return x.NodeUid
+	}
+	return ""
+}
+
+func (x *Machine) GetProviderId() string {
+	if x != nil {
+		return x.ProviderId
 	}
 	return ""
 }
@@ -583,18 +622,24 @@ const file_verdict_v1_node_proto_rawDesc = "" +
 	"\bplatform\x18\a \x01(\tR\bplatform\x1a9\n" +
 	"\vLabelsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xb0\x01\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xe3\x01\n" +
 	"\x04Node\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x124\n" +
 	"\x06labels\x18\x02 \x03(\v2\x1c.verdict.v1.Node.LabelsEntryR\x06labels\x12#\n" +
-	"\rlabels_synced\x18\x03 \x01(\bR\flabelsSynced\x1a9\n" +
+	"\rlabels_synced\x18\x03 \x01(\bR\flabelsSynced\x12\x10\n" +
+	"\x03uid\x18\x04 \x01(\tR\x03uid\x12\x1f\n" +
+	"\vprovider_id\x18\x05 \x01(\tR\n" +
+	"providerId\x1a9\n" +
 	"\vLabelsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xae\x01\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xea\x01\n" +
 	"\aMachine\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x127\n" +
 	"\x06labels\x18\x02 \x03(\v2\x1f.verdict.v1.Machine.LabelsEntryR\x06labels\x12\x1b\n" +
-	"\tnode_name\x18\x03 \x01(\tR\bnodeName\x1a9\n" +
+	"\tnode_name\x18\x03 \x01(\tR\bnodeName\x12\x19\n" +
+	"\bnode_uid\x18\x04 \x01(\tR\anodeUid\x12\x1f\n" +
+	"\vprovider_id\x18\x05 \x01(\tR\n" +
+	"providerId\x1a9\n" +
 	"\vLabelsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\x80\x01\n" +
