@@ -57,11 +57,16 @@ func (e *Engine) DecideContext(ctx context.Context, request proto.Message) (prot
 	}
 	question := request.(contract.Request)
 	matched := p.matching(question)
+	if err := p.checkTogether(method, matched); err != nil {
+		return nil, status.Errorf(codes.FailedPrecondition, "the policy contradicts itself: %v", err)
+	}
 	response, err := decider.Decide(ctx, question, matched)
 	if err != nil {
 		return nil, err
 	}
-	info := &verdictv1.PolicyInfo{Revision: p.revision, Serial: p.serial, RulesVersion: rulesVersion}
+	info := &verdictv1.PolicyInfo{
+		Revision: p.revision, DecisionRevision: decider.revision, Serial: p.serial, RulesVersion: rulesVersion,
+	}
 	for _, i := range matched {
 		info.Overrides = append(info.Overrides, p.overrides[i].name)
 	}
@@ -73,11 +78,15 @@ func (e *Engine) DecideContext(ctx context.Context, request proto.Message) (prot
 // of an answer is a few strings. It is for a server that bounds its memory.
 func (e *Engine) AnswerBytes(request proto.Message) int {
 	p := e.Policy()
-	if p == nil || p.deciders[contract.For(request)] == nil {
+	if p == nil {
+		return 0
+	}
+	decider, ok := p.deciders[contract.For(request)]
+	if !ok {
 		return 0
 	}
 	question := request.(contract.Request)
-	return p.deciders[contract.For(request)].RepeatedBytes(question, p.matching(question))
+	return decider.RepeatedBytes(question, p.matching(question))
 }
 
 // Invoke implements grpc.ClientConnInterface. A panic fails the call, not the program.

@@ -41,15 +41,27 @@ type record struct {
 // TestGoldenAnswersChangeOnlyWithTheVersionOfTheRules keeps equal revisions meaning equal answers.
 // A record is found by its question, so that renaming a case hides no change.
 func TestGoldenAnswersChangeOnlyWithTheVersionOfTheRules(t *testing.T) {
-	file := fmt.Sprintf("testdata/rules-%d.txt", rulesVersion)
-	records := readRecords(t, file)
+	byVersion := map[int][]testcases.Case{}
 	for _, c := range append(testcases.All(t), exampleRequests(t)...) {
+		version := versionOf(c.Method.Decision)
+		byVersion[version] = append(byVersion[version], c)
+	}
+	require.Equal(t, rulesVersion, slices.Max(slices.Collect(maps.Keys(byVersion))),
+		"rulesVersion is the highest version in lastChanged")
+	for version, cases := range byVersion {
+		checkRecords(t, fmt.Sprintf("testdata/rules-%d.txt", version), cases)
+	}
+}
+
+func checkRecords(t *testing.T, file string, cases []testcases.Case) {
+	records := readRecords(t, file)
+	for _, c := range cases {
 		now, answer := decideCase(t, c)
 		recorded, found := records[now.question]
 		switch {
 		case found && recorded.answer != now.answer:
-			t.Errorf("%s: the answer has changed; raise rulesVersion, then run make golden. It is now:\n%s",
-				now.name, answer)
+			t.Errorf("%s: the answer has changed; raise rulesVersion and its decision's entry in lastChanged, "+
+				"then run make golden. It is now:\n%s", now.name, answer)
 		case *update:
 			records[now.question] = now
 		default:

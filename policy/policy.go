@@ -1,12 +1,8 @@
 package policy
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
-	"encoding/json"
 	"fmt"
-	"maps"
-	"slices"
+	"strconv"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/labels"
@@ -20,10 +16,6 @@ import (
 	"github.com/operator-verdict/verdict/policy/shoot"
 	"github.com/operator-verdict/verdict/policy/sidecar"
 )
-
-// rulesVersion is part of every revision. Raise it with any change to an answer,
-// so that equal revisions keep meaning equal answers.
-const rulesVersion = 2
 
 var rules = []rule.Rule{
 	sidecar.Rule(),
@@ -39,7 +31,13 @@ type Policy struct {
 	serial    uint64
 	revision  string
 	overrides []override
-	deciders  map[*contract.Method]rule.Decider
+	deciders  map[*contract.Method]decider
+}
+
+// decider is a rule under a policy, with the revision of what that policy says about it.
+type decider struct {
+	rule.Decider
+	revision string
 }
 
 // layer holds settings by the name of their decision.
@@ -61,12 +59,57 @@ func Default() *Policy {
 	return p
 }
 
-// Revision is a digest of the effective settings and the version of the rules.
-// Comments, key order and the serial do not change it.
+// Revision is a digest of the settings that differ from their defaults, the overrides and
+// the version of the rules. Comments, key order and the serial do not change it.
 func (p *Policy) Revision() string { return p.revision }
 
 // Serial is the file's serial, or 0 if it has none.
 func (p *Policy) Serial() uint64 { return p.serial }
+
+// Warnings names the pairs of overrides that can select one request, and would then give it
+// settings that contradict each other. Such a request fails.
+func (p *Policy) Warnings() []string {
+	const mostWarnings = 20
+	var warnings []string
+	for _, r := range rules {
+		var relevant []int
+		for i, o := range p.overrides {
+			if len(o.settings[r.Method().Decision]) > 0 {
+				relevant = append(relevant, i)
+			}
+		}
+		for n, first := range relevant {
+			for _, second := range relevant[n+1:] {
+				err := p.checkTogether(r.Method(), []int{first, second})
+				if err != nil && canBothMatch(p.overrides[first].selector, p.overrides[second].selector) {
+					warnings = append(warnings, err.Error()+"; a request that both select fails")
+				}
+				if len(warnings) == mostWarnings {
+					return warnings
+				}
+			}
+		}
+	}
+	return warnings
+}
+
+// checkTogether fails if overrides that are each valid contradict one another.
+func (p *Policy) checkTogether(method *contract.Method, overrides []int) error {
+	if len(overrides) < 2 {
+		return nil // Parse has checked each one alone.
+	}
+	err := p.deciders[method].Validate(overrides)
+	if err == nil {
+		return nil
+	}
+	var names []string
+	for _, i := range overrides {
+		if o := p.overrides[i]; len(o.settings[method.Decision]) > 0 {
+			names = append(names, strconv.Quote(o.name))
+		}
+	}
+	return fmt.Errorf("under the overrides %s together, %s: %w", strings.Join(names, " and "), method.Decision, err)
+}
 
 // matching returns the indexes of the overrides that select a request.
 func (p *Policy) matching(request contract.Request) []int {
@@ -80,55 +123,19 @@ func (p *Policy) matching(request contract.Request) []int {
 }
 
 func compile(serial uint64, base layer, overrides []override) (*Policy, error) {
-	p := &Policy{serial: serial, overrides: overrides, deciders: map[*contract.Method]rule.Decider{}}
-	effective := layer{}
+	p := &Policy{serial: serial, overrides: overrides, deciders: map[*contract.Method]decider{}}
 	for _, r := range rules {
 		name := r.Method().Decision
 		patches := make([]setting.Values, len(overrides))
 		for i, o := range overrides {
 			patches[i] = o.settings[name]
 		}
-		decider, err := r.Compile(base[name], patches)
+		compiled, err := r.Compile(base[name], patches)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", name, err)
 		}
-		p.deciders[r.Method()] = decider
-		effective[name] = withDefaults(r, base[name])
+		p.deciders[r.Method()] = decider{compiled, decisionRevision(r, base, overrides)}
 	}
-	p.revision = revision(effective, overrides)
+	p.revision = revision(base, overrides)
 	return p, nil
-}
-
-func withDefaults(r rule.Rule, given setting.Values) setting.Values {
-	values := setting.Values{}
-	for _, spec := range r.Specs() {
-		values[spec.Path] = spec.Default
-	}
-	maps.Copy(values, given)
-	return values
-}
-
-func revision(effective layer, overrides []override) string {
-	type digested struct {
-		Name, Selector string
-		Settings       layer
-	}
-	layers := []digested{{Name: fmt.Sprint("rules ", rulesVersion), Settings: effective}}
-	for _, o := range overrides {
-		layers = append(layers, digested{o.name, canonical(o.selector), o.settings})
-	}
-	encoded, _ := json.Marshal(layers) // Strings always encode, and maps are sorted.
-	sum := sha256.Sum256(encoded)
-	return hex.EncodeToString(sum[:6])
-}
-
-// canonical spells a selector the same in whatever order it was written.
-func canonical(selector labels.Selector) string {
-	requirements, _ := selector.Requirements()
-	parts := make([]string, len(requirements))
-	for i := range requirements {
-		parts[i] = requirements[i].String()
-	}
-	slices.Sort(parts)
-	return strings.Join(parts, ",")
 }

@@ -7,6 +7,7 @@ type Identified[P any] interface {
 	*P
 	Revision() string
 	Serial() uint64
+	Warnings() []string
 }
 
 // Policy follows a policy file. It gives use the file's policy, and fails if that is not valid.
@@ -18,7 +19,13 @@ func Policy[P any, PP Identified[P]](
 	if err != nil {
 		return nil, err
 	}
-	use(file.Get())
+	warnAndUse := func(policy PP) {
+		for _, warning := range policy.Warnings() {
+			logger.Warn("the policy's overrides can contradict each other", "warning", warning)
+		}
+		use(policy)
+	}
+	warnAndUse(file.Get())
 	return func() (bool, error) {
 		changed, err := file.Poll()
 		policy := PP(file.Get())
@@ -27,7 +34,7 @@ func Policy[P any, PP Identified[P]](
 				"error", err.Error(), "revision", policy.Revision())
 		} else if changed {
 			logger.Info("policy loaded", "revision", policy.Revision(), "serial", policy.Serial())
-			use(policy)
+			warnAndUse(policy)
 		}
 		return changed, err
 	}, nil

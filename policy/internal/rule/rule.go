@@ -21,6 +21,8 @@ type Rule interface {
 // Decider is a rule under one policy. Each method takes the indexes of the overrides that match the request.
 type Decider interface {
 	Decide(ctx context.Context, request contract.Request, overrides []int) (contract.Response, error)
+	// Validate fails if the overrides' settings contradict one another.
+	Validate(overrides []int) error
 	// RepeatedBytes is the most that the answer's lists can take.
 	RepeatedBytes(request contract.Request, overrides []int) int
 }
@@ -79,6 +81,10 @@ func (c *compiled[P, Req, Resp]) effective(overrides []int) P {
 		policy = c.patches[i](policy)
 	}
 	return policy
+}
+
+func (c *compiled[P, Req, Resp]) Validate(overrides []int) error {
+	return c.definition.validate(c.effective(overrides))
 }
 
 func (c *compiled[P, Req, Resp]) Decide(

@@ -3,6 +3,11 @@
 // JSON Schema.
 package setting
 
+import (
+	"maps"
+	"slices"
+)
+
 // Kind is the YAML type of a setting.
 type Kind string
 
@@ -20,6 +25,11 @@ type Value struct {
 	Text  string            `json:"text,omitempty"`
 	List  []string          `json:"list,omitempty"`
 	Pairs map[string]string `json:"pairs,omitempty"`
+}
+
+// Equal compares two values that are normalized.
+func (v Value) Equal(other Value) bool {
+	return v.Text == other.Text && slices.Equal(v.List, other.List) && maps.Equal(v.Pairs, other.Pairs)
 }
 
 // Values holds valid values by the path of their setting.

@@ -44,6 +44,9 @@ func checkPolicy(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return terminal.BadInput(err)
 	}
+	for _, warning := range p.Warnings() {
+		streams(cmd).Sayf("warning: %s", warning)
+	}
 	_, err = fmt.Fprintf(cmd.OutOrStdout(), "valid: revision %s, serial %d\n", p.Revision(), p.Serial())
 	return err
 }
