@@ -1,6 +1,7 @@
 package clients
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -109,38 +110,56 @@ func Dial(target string, opts ...Option) (*Conn, error) {
 func (c *Conn) Invoke(ctx context.Context, method string, args, reply any, opts ...grpc.CallOption) error {
 	callCtx, cancel := context.WithTimeout(ctx, c.timeout)
 	defer cancel()
-	err := fault.Classify(c.name, c.invokeRemote(callCtx, method, args, reply, opts))
 	response, isDecision := reply.(contract.Response)
-	switch {
-	case !isDecision:
-		return err
-	case err == nil:
-		return c.policies.accept(response.GetPolicy())
-	case c.fallback == nil || !errors.Is(err, ErrUnavailable) || ctx.Err() != nil:
+	if !isDecision {
+		return c.invokeRemote(callCtx, method, args, reply, opts)
+	}
+	err := c.invokeCurrent(callCtx, method, args, response, opts)
+	if c.fallback == nil || !errors.Is(err, ErrUnavailable) || ctx.Err() != nil {
 		return err
 	}
 
 	if err := c.fallback.Invoke(ctx, method, args, reply); err != nil {
 		return fault.Classify("the fallback for "+c.name, err)
 	}
-	own := response.GetPolicy().GetRevision()
-	if last := c.policies.lastRevision(); last != "" && own != last {
-		return fault.New(ErrStalePolicy, err,
-			"%v, and the fallback's policy %s is not the service's %s", err, own, last)
+	if differs := c.policies.checkFallback(method, response.GetPolicy()); differs != nil {
+		return fault.New(ErrStalePolicy, err, "%v, and %v", err, differs)
 	}
 	metrics.Fallbacks.Inc()
 	return nil
 }
 
+// invokeCurrent asks the next replica while answers come from an older policy than the latest.
+func (c *Conn) invokeCurrent(
+	ctx context.Context, method string, args any, reply contract.Response, opts []grpc.CallOption,
+) error {
+	const mostReplicas = 5
+	var stale error
+	for range mostReplicas {
+		if err := c.invokeRemote(ctx, method, args, reply, opts); err != nil {
+			return cmp.Or(stale, err)
+		}
+		stale = c.policies.accept(method, reply.GetPolicy())
+		if stale == nil {
+			break
+		}
+	}
+	return stale
+}
+
 // invokeRemote asks again if a replica is lost halfway through its answer. gRPC's
 // own retries end once the answer's headers have arrived.
 func (c *Conn) invokeRemote(ctx context.Context, method string, args, reply any, opts []grpc.CallOption) error {
-	var header metadata.MD
-	err := c.remote.Invoke(ctx, method, args, reply, append(slices.Clip(opts), grpc.Header(&header))...)
+	var header, trailer metadata.MD
+	opts = append(slices.Clip(opts), grpc.Header(&header), grpc.Trailer(&trailer))
+	err := c.remote.Invoke(ctx, method, args, reply, opts...)
 	if len(header) > 0 && status.Code(err) == codes.Unavailable {
-		return c.remote.Invoke(ctx, method, args, reply, opts...)
+		err = c.remote.Invoke(ctx, method, args, reply, opts...)
 	}
-	return err
+	if len(trailer) > 0 && status.Code(err) == codes.Unavailable { // Only a server sends trailers.
+		return fault.ServerUnavailable(c.name, err)
+	}
+	return fault.Classify(c.name, err)
 }
 
 // NewStream implements grpc.ClientConnInterface, for health watches. No decision streams.

@@ -144,28 +144,70 @@ func TestTheCallersLabelsGoOverTheRequests(t *testing.T) {
 	assert.Equal(t, "live", labels["stage"], "the labels may belong to an object in a cache")
 }
 
-func TestAReplicaThatIsBehindIsNotBelieved(t *testing.T) {
+func TestAReplicaThatIsBehindIsNotBelievedAndAnotherIsAsked(t *testing.T) {
 	t.Parallel()
 	behind, _ := serve(t, server.Config{Listen: "127.0.0.7:0"}, "serial: 1")
 	_, port, _ := net.SplitHostPort(behind)
-	serve(t, server.Config{Listen: "127.0.0.8:" + port}, "serial: 2\nsidecar: {mode: container}")
 	conn := dial(t, testdns.Start(t, "127.0.0.7", "127.0.0.8").Target(port), clients.WithInsecure())
-	require.Eventually(t, func() bool {
-		_, err := ask(conn, nil)
-		return errors.Is(err, clients.ErrStalePolicy)
-	}, patience, time.Millisecond)
-	for range 20 {
-		if info, err := ask(conn, nil); err == nil {
-			assert.EqualValues(t, 2, info.GetSerial())
-		} else {
-			assert.True(t, clients.IsHold(err))
+	serialIs := func(serial uint64) func() bool {
+		return func() bool {
+			info, err := ask(conn, nil)
+			return err == nil && info.GetSerial() == serial
 		}
 	}
+	require.Eventually(t, serialIs(1), patience, time.Millisecond)
+	_, stop := serve(t, server.Config{Listen: "127.0.0.8:" + port}, "serial: 2\nsidecar: {mode: container}")
+	require.Eventually(t, serialIs(2), patience, time.Millisecond)
+
+	for range 20 {
+		require.True(t, serialIs(2)())
+	}
+	stop()
+	_, err := ask(conn, nil)
+	assert.ErrorIs(t, err, clients.ErrStalePolicy)
+}
+
+func TestAServerThatSaysItIsUnavailableIsQuoted(t *testing.T) {
+	t.Parallel()
+	ca := testpki.NewCA("ca")
+	folder := t.TempDir()
+	gone, stop := serve(t, server.Config{Listen: "127.0.0.9:0"}, "")
+	stop()
+	config := server.Config{Tokens: server.Tokens{Issuer: "https://" + gone}}
+	config.TLSCert, config.TLSKey = ca.Issue("verdict", "127.0.0.1").Write(folder, "tls")
+	address, _ := serve(t, config, "")
+	const token = "eyJhbGciOiJFUzI1NiJ9.e30.AAAA"
+
+	_, err := ask(dial(t, address, clients.WithCA(testpki.Write(folder+"/ca.crt", ca.PEM)),
+		clients.WithToken(testpki.Write(folder+"/token", []byte(token)))), nil)
+
+	require.ErrorIs(t, err, clients.ErrUnavailable)
+	assert.EqualError(t, err, "verdict at "+address+" is unavailable: "+
+		"the token issuer's keys could not be fetched; the server's log says why")
+}
+
+func TestTheFallbackHoldsOnlyWhereItsOwnDecisionCouldDiffer(t *testing.T) {
+	t.Parallel()
+	address, stop := serve(t, server.Config{Listen: "127.0.0.9:0"},
+		"node: {removeStale: true}\noverrides: [{name: a, selector: {matchLabels: {a: b}}, sidecar: {mode: container}}]")
+	conn := dial(t, address, clients.WithFallback(engine(t, "")))
+	askNode := func() error {
+		request := &verdictv1.DecideNodeLabelsRequest{Nodes: []*verdictv1.Node{{Name: "alder"}}}
+		_, err := verdictv1.NewNodeServiceClient(conn).DecideNodeLabels(t.Context(), request)
+		return err
+	}
+	_, err := ask(conn, nil)
+	require.NoError(t, errors.Join(err, askNode()))
+	stop()
+
+	_, err = ask(conn, nil)
+	require.NoError(t, err)
+	assert.ErrorIs(t, askNode(), clients.ErrStalePolicy)
 }
 
 func TestTheFallbackAnswersOnlyUnderTheServicesLastRevision(t *testing.T) {
 	t.Parallel()
-	const fleet = "sidecar: {mode: container}\n"
+	const fleet = "shoot: {duePhases: []}\n"
 	address, stop := serve(t, server.Config{Listen: "127.0.0.9:0"}, fleet+"serial: 9")
 	same := dial(t, address, clients.WithFallback(engine(t, fleet)))
 	other := dial(t, address, clients.WithFallback(engine(t, "")))

@@ -110,7 +110,7 @@ func WithSerialMemory(memory time.Duration) Option {
 
 // WithFallback answers from an engine while the service is unavailable, instead of
 // waiting. Give it the fleet's policy, as policy.NewEngine(p): its answers are
-// refused if their revision is not the last one that the service gave.
+// refused if that decision's rule or settings are not those that the service last had.
 func WithFallback(engine grpc.ClientConnInterface) Option {
 	return func(o *options) {
 		o.fallback = engine

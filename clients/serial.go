@@ -1,6 +1,7 @@
 package clients
 
 import (
+	"fmt"
 	"maps"
 	"sync"
 	"time"
@@ -18,10 +19,12 @@ type policyMemory struct {
 	mu       sync.Mutex
 	seen     map[policyVersion]lastAnswer
 	revision string
+	// byMethod has the policy of the last accepted answer to each RPC.
+	byMethod map[string]*verdictv1.PolicyInfo
 }
 
 // accept records an answer's policy, or returns ErrStalePolicy if a newer one was seen within the span.
-func (m *policyMemory) accept(policy *verdictv1.PolicyInfo) error {
+func (m *policyMemory) accept(method string, policy *verdictv1.PolicyInfo) error {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	now := m.now()
@@ -45,16 +48,26 @@ func (m *policyMemory) accept(policy *verdictv1.PolicyInfo) error {
 	}
 	if m.seen == nil {
 		m.seen = map[policyVersion]lastAnswer{}
+		m.byMethod = map[string]*verdictv1.PolicyInfo{}
 	}
+	m.byMethod[method] = policy
 	m.revision = policy.GetRevision()
 	m.seen[got] = lastAnswer{at: now, revision: m.revision}
 	return nil
 }
 
-func (m *policyMemory) lastRevision() string {
+// checkFallback fails if the service, as last heard, could have answered otherwise than a fallback did.
+func (m *policyMemory) checkFallback(method string, own *verdictv1.PolicyInfo) error {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	return m.revision
+	// A decision's own revision is known only from an answer to it, and only until the policy changes again.
+	last := m.byMethod[method]
+	isKnown := last.GetRevision() == m.revision && last.GetDecisionRevision() != ""
+	if m.revision == "" || own.GetRevision() == m.revision ||
+		isKnown && own.GetDecisionRevision() == last.GetDecisionRevision() {
+		return nil
+	}
+	return fmt.Errorf("the fallback's policy %s is not the service's %s", own.GetRevision(), m.revision)
 }
 
 // policyVersion orders answers: by the policy's serial, and then by the version of the service's rules.

@@ -24,23 +24,32 @@ func TestARollbackTakesEffectOnceTheHigherSerialHasNotBeenSeenForAWhile(t *testi
 		{9, 7, true}, {9, 8, true}, {9, 7, false},
 	} {
 		now = time.Time{}.Add(step.minute * time.Minute)
-		err := memory.accept(&verdictv1.PolicyInfo{Serial: step.serial, Revision: fmt.Sprint("r", step.serial)})
+		err := memory.accept("", &verdictv1.PolicyInfo{Serial: step.serial, Revision: fmt.Sprint("r", step.serial)})
 		assert.Equal(t, step.accepted, err == nil, step)
 	}
 }
 
 func TestAnOlderBuildIsNotBelievedWhileANewerOneRollsOut(t *testing.T) {
 	memory := &policyMemory{span: time.Hour, now: time.Now}
-	require.NoError(t, memory.accept(&verdictv1.PolicyInfo{Serial: 7, RulesVersion: 2, Revision: "new"}))
-	require.ErrorIs(t, memory.accept(&verdictv1.PolicyInfo{Serial: 7, RulesVersion: 1}), ErrStalePolicy)
-	assert.NoError(t, memory.accept(&verdictv1.PolicyInfo{Serial: 8, RulesVersion: 1}),
+	require.NoError(t, memory.accept("", &verdictv1.PolicyInfo{Serial: 7, RulesVersion: 2, Revision: "new"}))
+	require.ErrorIs(t, memory.accept("", &verdictv1.PolicyInfo{Serial: 7, RulesVersion: 1}), ErrStalePolicy)
+	assert.NoError(t, memory.accept("", &verdictv1.PolicyInfo{Serial: 8, RulesVersion: 1}),
 		"a higher serial takes a rollback through at once")
 }
 
 func TestALowerSerialOfTheSameRevisionIsAsGood(t *testing.T) {
 	memory := &policyMemory{span: time.Hour, now: time.Now}
-	require.NoError(t, memory.accept(&verdictv1.PolicyInfo{Serial: 8, Revision: "a"}))
-	require.NoError(t, memory.accept(&verdictv1.PolicyInfo{Serial: 7, Revision: "a"}))
-	require.NoError(t, memory.accept(&verdictv1.PolicyInfo{Serial: 9, Revision: "b"}))
-	assert.ErrorIs(t, memory.accept(&verdictv1.PolicyInfo{Serial: 8, Revision: "a"}), ErrStalePolicy)
+	require.NoError(t, memory.accept("", &verdictv1.PolicyInfo{Serial: 8, Revision: "a"}))
+	require.NoError(t, memory.accept("", &verdictv1.PolicyInfo{Serial: 7, Revision: "a"}))
+	require.NoError(t, memory.accept("", &verdictv1.PolicyInfo{Serial: 9, Revision: "b"}))
+	assert.ErrorIs(t, memory.accept("", &verdictv1.PolicyInfo{Serial: 8, Revision: "a"}), ErrStalePolicy)
+}
+
+func TestAFallbackIsNotTrustedOnWhatTheServiceSaidBeforeItsPolicyChanged(t *testing.T) {
+	memory := &policyMemory{span: time.Hour, now: time.Now}
+	own := &verdictv1.PolicyInfo{Revision: "own", DecisionRevision: "shoot"}
+	require.NoError(t, memory.accept("/shoot", &verdictv1.PolicyInfo{Revision: "a", DecisionRevision: "shoot"}))
+	require.NoError(t, memory.checkFallback("/shoot", own))
+	require.NoError(t, memory.accept("/node", &verdictv1.PolicyInfo{Revision: "b", DecisionRevision: "node"}))
+	assert.Error(t, memory.checkFallback("/shoot", own))
 }

@@ -86,6 +86,15 @@ func Classify(service string, err error) error {
 	}
 }
 
+// ServerUnavailable keeps the words of a server that itself answered UNAVAILABLE, without gRPC's count of the retries.
+func ServerUnavailable(service string, err error) error {
+	message := status.Convert(err).Message()
+	if _, own, retried := strings.Cut(message, "rpc error: code = Unavailable desc = "); retried {
+		message = own
+	}
+	return New(ErrUnavailable, err, "%s is unavailable: %s", service, message)
+}
+
 // Rename words a bad request in the caller's terms: fields holds each request
 // field's name for it.
 func Rename(err error, fields *strings.Replacer) error {
