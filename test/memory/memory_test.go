@@ -131,7 +131,7 @@ func run(t *testing.T, loads []load, flags ...string) {
 	peak := peakMiB(t, cmd.Process.Pid)
 	t.Logf("%d of %d calls answered, %d MiB at peak", answered.Load(), calls.Load(), peak)
 	assert.LessOrEqual(t, peak, boundMiB)
-	assert.Contains(t, s.Output(), `"goMiB":384`)
+	assert.Contains(t, s.Output(), `"goMiB":358`)
 	if !strings.Contains(t.Name(), "past") {
 		assert.Positive(t, answered.Load())
 	}

@@ -72,7 +72,7 @@ func (d *daemon) run(cmd *cobra.Command, service string, serve func(context.Cont
 
 // limitMemory makes the collector work harder before the kernel would end the process. GOMEMLIMIT overrides it.
 func (d *daemon) limitMemory() {
-	const shareOfCgroup = 0.75 // The rest is for the binary's pages and for sockets.
+	const shareOfCgroup = 0.7 // The rest is for the binary's pages and for sockets.
 	limit, err := memlimit.Set(memlimit.WithRatio(shareOfCgroup))
 	switch {
 	case errors.Is(err, memlimit.ErrNoCgroup) || errors.Is(err, memlimit.ErrCgroupsNotSupported):
