@@ -85,6 +85,7 @@ func TestALogIsReadAsPeopleHaveIt(t *testing.T) {
 			[]string{"ok"},
 		},
 		"a shipper's keys": {`{"level":"info","msg":"m","kubernetes":{"pod":"p"},` + line[1:], []string{"ok"}},
+		"a shipper's time": {`{"time":1767323045.678,` + line[1:], []string{"ok"}},
 		"a JSON array":     {"[\n" + line + "," + ownLine + "," + line + "]\n", []string{"ok", "ok"}},
 		"a JSON array that was cut short": {
 			"[" + line + "," + line[:40],

@@ -56,7 +56,7 @@ func NewID() string {
 // stored is a line of format version 1.
 type stored struct {
 	Version  json.Number     `json:"version"`
-	Time     time.Time       `json:"time"`
+	Time     storedTime      `json:"time"`
 	ID       string          `json:"id"`
 	Caller   string          `json:"caller"`
 	Method   string          `json:"method"`
@@ -66,6 +66,14 @@ type stored struct {
 	Error    *storedError    `json:"error,omitempty"`
 	Writer   string          `json:"writer,omitempty"`
 	Sequence uint64          `json:"seq,omitempty"`
+}
+
+// storedTime reads a time that a log shipper has put into a form of its own as none. No answer depends on it.
+type storedTime struct{ time.Time }
+
+func (t *storedTime) UnmarshalJSON(text []byte) error {
+	_ = t.Time.UnmarshalJSON(text)
+	return nil
 }
 
 type storedError struct {
@@ -87,7 +95,7 @@ func (e *Entry) encode() ([]byte, error) {
 		return nil, fmt.Errorf("a call has %d bytes, and the log takes none above %d", size, maxCallBytes)
 	}
 	head := stored{
-		Version: formatVersion, Time: e.Time.UTC(), ID: e.ID, Caller: e.Caller,
+		Version: formatVersion, Time: storedTime{e.Time.UTC()}, ID: e.ID, Caller: e.Caller,
 		Method: e.Method.Path, Revision: e.Revision,
 	}
 	if e.Err != nil {
@@ -139,7 +147,7 @@ func decode(line []byte) (*Entry, error) {
 		return nil, fmt.Errorf("has the method %q, which this build does not know", fault.Clip(s.Method, 200))
 	}
 
-	e := &Entry{Time: s.Time, ID: s.ID, Caller: s.Caller, Method: method, Revision: s.Revision}
+	e := &Entry{Time: s.Time.Time, ID: s.ID, Caller: s.Caller, Method: method, Revision: s.Revision}
 	e.Writer = s.Writer
 	e.Sequence = s.Sequence
 	e.Request = method.NewRequest()
