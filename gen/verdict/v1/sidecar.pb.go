@@ -332,7 +332,12 @@ type DecideSidecarRequest struct {
 	// Forces a placement, whatever the versions and the policy say.
 	Mode SidecarMode `protobuf:"varint,15,opt,name=mode,proto3,enum=verdict.v1.SidecarMode" json:"mode,omitempty"`
 	// Whose conventions the minter follows.
-	Profile       SidecarProfile `protobuf:"varint,16,opt,name=profile,proto3,enum=verdict.v1.SidecarProfile" json:"profile,omitempty"`
+	Profile SidecarProfile `protobuf:"varint,16,opt,name=profile,proto3,enum=verdict.v1.SidecarProfile" json:"profile,omitempty"`
+	// The container that reads the token. If empty, the first that is not a minter.
+	// Not allowed in the CSI profile, whose pods bring their own mounts.
+	TokenContainer string `protobuf:"bytes,17,opt,name=token_container,json=tokenContainer,proto3" json:"token_container,omitempty"`
+	// Says that the caller applies a minter's `limits`. Without it none are sent.
+	AppliesLimits bool `protobuf:"varint,18,opt,name=applies_limits,json=appliesLimits,proto3" json:"applies_limits,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -479,6 +484,20 @@ func (x *DecideSidecarRequest) GetProfile() SidecarProfile {
 	return SidecarProfile_SIDECAR_PROFILE_UNSPECIFIED
 }
 
+func (x *DecideSidecarRequest) GetTokenContainer() string {
+	if x != nil {
+		return x.TokenContainer
+	}
+	return ""
+}
+
+func (x *DecideSidecarRequest) GetAppliesLimits() bool {
+	if x != nil {
+		return x.AppliesLimits
+	}
+	return false
+}
+
 // The parts of a Pod, or of a workload with a pod template, that the rule reads.
 type Workload struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -488,12 +507,20 @@ type Workload struct {
 	Namespace string `protobuf:"bytes,2,opt,name=namespace,proto3" json:"namespace,omitempty"`
 	// Its name.
 	Name string `protobuf:"bytes,3,opt,name=name,proto3" json:"name,omitempty"`
-	// Required. Its containers in order. The first one reads the token.
+	// Required. Its containers in order. By default the first one reads the token.
 	Containers []*Container `protobuf:"bytes,4,rep,name=containers,proto3" json:"containers,omitempty"`
 	// Its init containers in order.
 	InitContainers []*Container `protobuf:"bytes,5,rep,name=init_containers,json=initContainers,proto3" json:"init_containers,omitempty"`
-	// The names of its volumes.
-	Volumes       []string `protobuf:"bytes,6,rep,name=volumes,proto3" json:"volumes,omitempty"`
+	// The names of its volumes, and of its volume claim templates.
+	Volumes []string `protobuf:"bytes,6,rep,name=volumes,proto3" json:"volumes,omitempty"`
+	// The pod's restart policy. With "Never" or "OnFailure" it runs to completion,
+	// and is refused a minter that would keep it running.
+	RestartPolicy string `protobuf:"bytes,7,opt,name=restart_policy,json=restartPolicy,proto3" json:"restart_policy,omitempty"`
+	// Whether the pod can only run on Windows, where the minter cannot.
+	Windows bool `protobuf:"varint,8,opt,name=windows,proto3" json:"windows,omitempty"`
+	// The resources, such as "cpu", that the pod requests or limits as a whole. The
+	// minter shares those, and gets no request or limit of its own for them.
+	PodResources  []string `protobuf:"bytes,9,rep,name=pod_resources,json=podResources,proto3" json:"pod_resources,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -570,15 +597,41 @@ func (x *Workload) GetVolumes() []string {
 	return nil
 }
 
+func (x *Workload) GetRestartPolicy() string {
+	if x != nil {
+		return x.RestartPolicy
+	}
+	return ""
+}
+
+func (x *Workload) GetWindows() bool {
+	if x != nil {
+		return x.Windows
+	}
+	return false
+}
+
+func (x *Workload) GetPodResources() []string {
+	if x != nil {
+		return x.PodResources
+	}
+	return nil
+}
+
 // A container that the pod already has.
 type Container struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Its name.
 	Name string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
 	// Its volume mounts.
-	VolumeMounts  []*VolumeMount `protobuf:"bytes,2,rep,name=volume_mounts,json=volumeMounts,proto3" json:"volume_mounts,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	VolumeMounts []*VolumeMount `protobuf:"bytes,2,rep,name=volume_mounts,json=volumeMounts,proto3" json:"volume_mounts,omitempty"`
+	// Its block devices, each with its device path as the mount path.
+	VolumeDevices []*VolumeMount `protobuf:"bytes,3,rep,name=volume_devices,json=volumeDevices,proto3" json:"volume_devices,omitempty"`
+	// The fields that it has and that an ordinary init container may not have, such
+	// as "livenessProbe". A minter that has any is not made one-shot.
+	LongRunningFields []string `protobuf:"bytes,4,rep,name=long_running_fields,json=longRunningFields,proto3" json:"long_running_fields,omitempty"`
+	unknownFields     protoimpl.UnknownFields
+	sizeCache         protoimpl.SizeCache
 }
 
 func (x *Container) Reset() {
@@ -621,6 +674,20 @@ func (x *Container) GetName() string {
 func (x *Container) GetVolumeMounts() []*VolumeMount {
 	if x != nil {
 		return x.VolumeMounts
+	}
+	return nil
+}
+
+func (x *Container) GetVolumeDevices() []*VolumeMount {
+	if x != nil {
+		return x.VolumeDevices
+	}
+	return nil
+}
+
+func (x *Container) GetLongRunningFields() []string {
+	if x != nil {
+		return x.LongRunningFields
 	}
 	return nil
 }
@@ -836,7 +903,9 @@ type Minter struct {
 	// Its termination message policy if not empty, for a new container only.
 	TerminationMessagePolicy string `protobuf:"bytes,11,opt,name=termination_message_policy,json=terminationMessagePolicy,proto3" json:"termination_message_policy,omitempty"`
 	// The volume that carries the token. Absent if the workload brings its own.
-	TokenVolume   *TokenVolume `protobuf:"bytes,12,opt,name=token_volume,json=tokenVolume,proto3" json:"token_volume,omitempty"`
+	TokenVolume *TokenVolume `protobuf:"bytes,12,opt,name=token_volume,json=tokenVolume,proto3" json:"token_volume,omitempty"`
+	// Its resource limits, for a new container only.
+	Limits        []*KeyValue `protobuf:"bytes,13,rep,name=limits,proto3" json:"limits,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -951,6 +1020,13 @@ func (x *Minter) GetTerminationMessagePolicy() string {
 func (x *Minter) GetTokenVolume() *TokenVolume {
 	if x != nil {
 		return x.TokenVolume
+	}
+	return nil
+}
+
+func (x *Minter) GetLimits() []*KeyValue {
+	if x != nil {
+		return x.Limits
 	}
 	return nil
 }
@@ -1088,7 +1164,7 @@ var File_verdict_v1_sidecar_proto protoreflect.FileDescriptor
 const file_verdict_v1_sidecar_proto_rawDesc = "" +
 	"\n" +
 	"\x18verdict/v1/sidecar.proto\x12\n" +
-	"verdict.v1\x1a\x19verdict/v1/decision.proto\"\x86\x06\n" +
+	"verdict.v1\x1a\x19verdict/v1/decision.proto\"\xd6\x06\n" +
 	"\x14DecideSidecarRequest\x12D\n" +
 	"\x06labels\x18\x01 \x03(\v2,.verdict.v1.DecideSidecarRequest.LabelsEntryR\x06labels\x12\x18\n" +
 	"\aexplain\x18\x02 \x01(\bR\aexplain\x120\n" +
@@ -1107,10 +1183,12 @@ const file_verdict_v1_sidecar_proto_rawDesc = "" +
 	"\x11kubeconfig_secret\x18\r \x01(\tR\x10kubeconfigSecret\x12+\n" +
 	"\x11kubeconfig_volume\x18\x0e \x01(\tR\x10kubeconfigVolume\x12+\n" +
 	"\x04mode\x18\x0f \x01(\x0e2\x17.verdict.v1.SidecarModeR\x04mode\x124\n" +
-	"\aprofile\x18\x10 \x01(\x0e2\x1a.verdict.v1.SidecarProfileR\aprofile\x1a9\n" +
+	"\aprofile\x18\x10 \x01(\x0e2\x1a.verdict.v1.SidecarProfileR\aprofile\x12'\n" +
+	"\x0ftoken_container\x18\x11 \x01(\tR\x0etokenContainer\x12%\n" +
+	"\x0eapplies_limits\x18\x12 \x01(\bR\rappliesLimits\x1a9\n" +
 	"\vLabelsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xe1\x01\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xc7\x02\n" +
 	"\bWorkload\x12\x12\n" +
 	"\x04kind\x18\x01 \x01(\tR\x04kind\x12\x1c\n" +
 	"\tnamespace\x18\x02 \x01(\tR\tnamespace\x12\x12\n" +
@@ -1119,10 +1197,15 @@ const file_verdict_v1_sidecar_proto_rawDesc = "" +
 	"containers\x18\x04 \x03(\v2\x15.verdict.v1.ContainerR\n" +
 	"containers\x12>\n" +
 	"\x0finit_containers\x18\x05 \x03(\v2\x15.verdict.v1.ContainerR\x0einitContainers\x12\x18\n" +
-	"\avolumes\x18\x06 \x03(\tR\avolumes\"]\n" +
+	"\avolumes\x18\x06 \x03(\tR\avolumes\x12%\n" +
+	"\x0erestart_policy\x18\a \x01(\tR\rrestartPolicy\x12\x18\n" +
+	"\awindows\x18\b \x01(\bR\awindows\x12#\n" +
+	"\rpod_resources\x18\t \x03(\tR\fpodResources\"\xcd\x01\n" +
 	"\tContainer\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12<\n" +
-	"\rvolume_mounts\x18\x02 \x03(\v2\x17.verdict.v1.VolumeMountR\fvolumeMounts\"]\n" +
+	"\rvolume_mounts\x18\x02 \x03(\v2\x17.verdict.v1.VolumeMountR\fvolumeMounts\x12>\n" +
+	"\x0evolume_devices\x18\x03 \x03(\v2\x17.verdict.v1.VolumeMountR\rvolumeDevices\x12.\n" +
+	"\x13long_running_fields\x18\x04 \x03(\tR\x11longRunningFields\"]\n" +
 	"\vVolumeMount\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x1d\n" +
 	"\n" +
@@ -1134,7 +1217,7 @@ const file_verdict_v1_sidecar_proto_rawDesc = "" +
 	"\x15DecideSidecarResponse\x120\n" +
 	"\bdecision\x18\x01 \x01(\v2\x14.verdict.v1.DecisionR\bdecision\x12.\n" +
 	"\x06policy\x18\x02 \x01(\v2\x16.verdict.v1.PolicyInfoR\x06policy\x12,\n" +
-	"\aminters\x18\x03 \x03(\v2\x12.verdict.v1.MinterR\aminters\"\x9e\x04\n" +
+	"\aminters\x18\x03 \x03(\v2\x12.verdict.v1.MinterR\aminters\"\xcc\x04\n" +
 	"\x06Minter\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x123\n" +
 	"\tplacement\x18\x02 \x01(\x0e2\x15.verdict.v1.PlacementR\tplacement\x122\n" +
@@ -1148,7 +1231,8 @@ const file_verdict_v1_sidecar_proto_rawDesc = "" +
 	"\x11image_pull_policy\x18\n" +
 	" \x01(\tR\x0fimagePullPolicy\x12<\n" +
 	"\x1atermination_message_policy\x18\v \x01(\tR\x18terminationMessagePolicy\x12:\n" +
-	"\ftoken_volume\x18\f \x01(\v2\x17.verdict.v1.TokenVolumeR\vtokenVolume\"|\n" +
+	"\ftoken_volume\x18\f \x01(\v2\x17.verdict.v1.TokenVolumeR\vtokenVolume\x12,\n" +
+	"\x06limits\x18\r \x03(\v2\x14.verdict.v1.KeyValueR\x06limits\"|\n" +
 	"\fStartupProbe\x12\x18\n" +
 	"\acommand\x18\x01 \x03(\tR\acommand\x12%\n" +
 	"\x0eperiod_seconds\x18\x02 \x01(\x05R\rperiodSeconds\x12+\n" +
@@ -1227,21 +1311,23 @@ var file_verdict_v1_sidecar_proto_depIdxs = []int32{
 	7,  // 7: verdict.v1.Workload.containers:type_name -> verdict.v1.Container
 	7,  // 8: verdict.v1.Workload.init_containers:type_name -> verdict.v1.Container
 	8,  // 9: verdict.v1.Container.volume_mounts:type_name -> verdict.v1.VolumeMount
-	15, // 10: verdict.v1.DecideSidecarResponse.decision:type_name -> verdict.v1.Decision
-	16, // 11: verdict.v1.DecideSidecarResponse.policy:type_name -> verdict.v1.PolicyInfo
-	11, // 12: verdict.v1.DecideSidecarResponse.minters:type_name -> verdict.v1.Minter
-	4,  // 13: verdict.v1.Minter.placement:type_name -> verdict.v1.Placement
-	8,  // 14: verdict.v1.Minter.volume_mounts:type_name -> verdict.v1.VolumeMount
-	12, // 15: verdict.v1.Minter.startup_probe:type_name -> verdict.v1.StartupProbe
-	17, // 16: verdict.v1.Minter.requests:type_name -> verdict.v1.KeyValue
-	13, // 17: verdict.v1.Minter.token_volume:type_name -> verdict.v1.TokenVolume
-	5,  // 18: verdict.v1.SidecarService.DecideSidecar:input_type -> verdict.v1.DecideSidecarRequest
-	10, // 19: verdict.v1.SidecarService.DecideSidecar:output_type -> verdict.v1.DecideSidecarResponse
-	19, // [19:20] is the sub-list for method output_type
-	18, // [18:19] is the sub-list for method input_type
-	18, // [18:18] is the sub-list for extension type_name
-	18, // [18:18] is the sub-list for extension extendee
-	0,  // [0:18] is the sub-list for field type_name
+	8,  // 10: verdict.v1.Container.volume_devices:type_name -> verdict.v1.VolumeMount
+	15, // 11: verdict.v1.DecideSidecarResponse.decision:type_name -> verdict.v1.Decision
+	16, // 12: verdict.v1.DecideSidecarResponse.policy:type_name -> verdict.v1.PolicyInfo
+	11, // 13: verdict.v1.DecideSidecarResponse.minters:type_name -> verdict.v1.Minter
+	4,  // 14: verdict.v1.Minter.placement:type_name -> verdict.v1.Placement
+	8,  // 15: verdict.v1.Minter.volume_mounts:type_name -> verdict.v1.VolumeMount
+	12, // 16: verdict.v1.Minter.startup_probe:type_name -> verdict.v1.StartupProbe
+	17, // 17: verdict.v1.Minter.requests:type_name -> verdict.v1.KeyValue
+	13, // 18: verdict.v1.Minter.token_volume:type_name -> verdict.v1.TokenVolume
+	17, // 19: verdict.v1.Minter.limits:type_name -> verdict.v1.KeyValue
+	5,  // 20: verdict.v1.SidecarService.DecideSidecar:input_type -> verdict.v1.DecideSidecarRequest
+	10, // 21: verdict.v1.SidecarService.DecideSidecar:output_type -> verdict.v1.DecideSidecarResponse
+	21, // [21:22] is the sub-list for method output_type
+	20, // [20:21] is the sub-list for method input_type
+	20, // [20:20] is the sub-list for extension type_name
+	20, // [20:20] is the sub-list for extension extendee
+	0,  // [0:20] is the sub-list for field type_name
 }
 
 func init() { file_verdict_v1_sidecar_proto_init() }
