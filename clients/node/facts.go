@@ -40,7 +40,36 @@ type controlPlaneView struct {
 	} `json:"spec"`
 }
 
+type nodeSpec struct {
+	ProviderID string `json:"providerID"`
+}
+
+type nodeView struct {
+	Spec nodeSpec `json:"spec"`
+}
+
+// watchedNodeView is all that matters of a Node beside its labels and its uid.
+type watchedNodeView struct {
+	Metadata struct {
+		Annotations map[string]string `json:"annotations"`
+	} `json:"metadata"`
+	Spec nodeSpec `json:"spec"`
+}
+
 type machineView struct {
+	Spec struct {
+		ProviderID string `json:"providerID"`
+	} `json:"spec"`
+	Status struct {
+		NodeRef struct {
+			Name string `json:"name"`
+			UID  string `json:"uid"`
+		} `json:"nodeRef"`
+	} `json:"status"`
+}
+
+// linkView is the part of machineView that finds the Node of a Machine whose other fields are malformed.
+type linkView struct {
 	Status struct {
 		NodeRef struct {
 			Name string `json:"name"`
@@ -80,14 +109,30 @@ func Request(facts Facts) (*verdictv1.DecideNodeLabelsRequest, error) {
 	withheld, machinesErr := addMachines(request, facts, doubtful)
 	isWithheld := func(machine *verdictv1.Machine) bool { return withheld[machine.GetNodeName()] }
 	request.Machines = slices.DeleteFunc(request.Machines, isWithheld)
-	for _, node := range facts.Nodes {
-		if !withheld[node.GetName()] {
-			_, synced := node.GetAnnotations()[labelsSyncedAnnotation]
-			request.Nodes = append(request.Nodes,
-				&verdictv1.Node{Name: node.GetName(), Labels: node.GetLabels(), LabelsSynced: synced})
+	nodesErr := addNodes(request, facts, withheld)
+	return request, errors.Join(setsErr, machinesErr, nodesErr)
+}
+
+func addNodes(request *verdictv1.DecideNodeLabelsRequest, facts Facts, withheld map[string]bool) (err error) {
+	for _, o := range facts.Nodes {
+		if withheld[o.GetName()] {
+			continue
 		}
+		view, readErr := object.Read[nodeView](o)
+		if readErr != nil {
+			err = errors.Join(err, readErr)
+			continue
+		}
+		_, synced := o.GetAnnotations()[labelsSyncedAnnotation]
+		request.Nodes = append(request.Nodes, &verdictv1.Node{
+			Name:         o.GetName(),
+			Labels:       o.GetLabels(),
+			LabelsSynced: synced,
+			Uid:          string(o.GetUID()),
+			ProviderId:   view.Spec.ProviderID,
+		})
 	}
-	return request, errors.Join(setsErr, machinesErr)
+	return err
 }
 
 // requiredLabels are those that every Machine of a set has.
@@ -143,16 +188,26 @@ func addMachines(
 			continue
 		}
 		view, readErr := object.Read[machineView](o)
-		machine := &verdictv1.Machine{Name: o.GetName(), Labels: o.GetLabels(), NodeName: view.Status.NodeRef.Name}
+		machine := &verdictv1.Machine{
+			Name:       o.GetName(),
+			Labels:     o.GetLabels(),
+			NodeName:   view.Status.NodeRef.Name,
+			NodeUid:    view.Status.NodeRef.UID,
+			ProviderId: view.Spec.ProviderID,
+		}
 		mayBeSelected := func(s requiredLabels) bool { return s.Matches(labels.Set(o.GetLabels())) }
 		_, unusable := o.(object.Unusable)
 		switch {
 		case readErr != nil && !unusable:
 			err = errors.Join(err, readErr)
+			// Its Node is not decided by the other Machines alone: this one could forbid the label.
+			if node := nodeOf(o); node != "" {
+				withheld[node] = true
+			}
 		case !unusable && !slices.ContainsFunc(doubtful, mayBeSelected):
 			request.Machines = append(request.Machines, machine)
-		case machine.GetNodeName() != "":
-			withheld[machine.GetNodeName()] = true
+		case nodeOf(o) != "":
+			withheld[nodeOf(o)] = true
 		}
 	}
 	return withheld, err

@@ -41,19 +41,16 @@ type Reconciler struct {
 	Options *controller.Options
 }
 
-// The names of the cache indexes.
-const (
-	byNode  = "verdict.node"
-	byLabel = "verdict.label"
-)
+// byNode names the cache index of Machines by their node.
+const byNode = "verdict.node"
 
 // reconciler has two sorts of key: a Node's, which has no namespace, and that of
 // a Machine without a node yet, which some policies label.
 type reconciler struct {
 	Reconciler
 	nodes, machines, sets kinds.Served
-	// indexed says that those three are found and have their indexes.
-	indexed atomic.Bool
+	setIndex              *setIndex
+	machineIndex          *machineIndex
 	// controlPlanes is nil while their API is not served, as where Cluster API runs without HyperShift.
 	controlPlanes atomic.Pointer[kinds.Served]
 }
@@ -63,7 +60,7 @@ func (r Reconciler) SetupWithManager(mgr manager.Manager) error {
 	if r.Conn == nil || r.Management == nil || r.Guest == nil || r.Namespace == "" {
 		return errors.New("node.Reconciler needs Conn, Management, Guest and Namespace")
 	}
-	c := &reconciler{Reconciler: r}
+	c := &reconciler{Reconciler: r, setIndex: newSetIndex(r.Namespace), machineIndex: newMachineIndex()}
 	l := &loop.Loop{
 		Decision: "node", WatchOnly: r.WatchOnly, Resync: r.Resync, Options: r.Options,
 		Pass: c.pass, Clusters: []cluster.Cluster{r.Management, r.Guest},
@@ -79,12 +76,9 @@ func (c *reconciler) sources() ([]source.Source, error) {
 		return nil, err
 	}
 	machineNode := func(machine client.Object) []string { return []string{nodeOf(machine)} }
-	machineKeys := func(machine client.Object) []string { return labelIndexKeys(machine.GetLabels()) }
-	setKey := func(set client.Object) []string { return []string{setIndexKey(set)} }
 	err := errors.Join(
 		loop.Index(c.Management, c.machines, byNode, machineNode),
-		loop.Index(c.Management, c.machines, byLabel, machineKeys),
-		loop.Index(c.Management, c.sets, byLabel, setKey),
+		loop.Index(c.Management, c.sets, c.setIndex.name, c.setIndex.add),
 	)
 	if err != nil {
 		return nil, err
@@ -93,19 +87,11 @@ func (c *reconciler) sources() ([]source.Source, error) {
 	if _, err := c.findControlPlanes(); err != nil && !meta.IsNoMatchError(err) {
 		return nil, err
 	}
-	c.indexed.Store(true)
-
-	ofMachine := func(_ context.Context, machine client.Object) ([]client.ObjectKey, error) {
-		return []client.ObjectKey{keyOf(machine)}, nil
-	}
-	ofSet := func(ctx context.Context, set client.Object) ([]client.ObjectKey, error) {
-		return c.keysOfMachines(ctx, setIndexKey(set))
-	}
 	return []source.Source{
-		loop.Watch[loop.OnlyMetadata](c.Guest, c.nodes, "", loop.Itself),
+		loop.Watch[watchedNodeView](c.Guest, c.nodes, "", loop.Itself),
 		// The Node registers before its Machine names it, and has no event when that happens.
-		loop.Watch[machineView](c.Management, c.machines, c.Namespace, ofMachine),
-		loop.Watch[setView](c.Management, c.sets, c.Namespace, ofSet),
+		loop.Watch[machineView](c.Management, c.machines, c.Namespace, c.onMachine),
+		loop.Watch[setView](c.Management, c.sets, c.Namespace, c.onSet),
 	}, nil
 }
 
@@ -114,11 +100,8 @@ func (c *reconciler) controlPlaneSource() ([]source.Source, error) {
 	if err != nil {
 		return nil, err
 	}
-	everyMachine := func(ctx context.Context, _ client.Object) ([]client.ObjectKey, error) {
-		if !c.indexed.Load() {
-			return nil, nil // Each Machine has an event of its own once their API is served.
-		}
-		return c.keysOfMachines(ctx, anyMachine)
+	everyMachine := func(context.Context, client.Object) ([]client.ObjectKey, error) {
+		return c.machineIndex.keys(nil), nil
 	}
 	return []source.Source{loop.Watch[controlPlaneView](c.Management, controlPlanes, c.Namespace, everyMachine)}, nil
 }
@@ -149,14 +132,22 @@ func (c *reconciler) list(ctx context.Context, kind kinds.Served, index, value s
 	return kind.List(ctx, c.Management.GetCache(), client.InNamespace(c.Namespace), client.MatchingFields{index: value})
 }
 
-// keysOfMachines returns the reconcile keys of the Machines that have an index key.
-func (c *reconciler) keysOfMachines(ctx context.Context, indexKey string) ([]client.ObjectKey, error) {
-	machines, err := c.list(ctx, c.machines, byLabel, indexKey)
-	keys := make([]client.ObjectKey, len(machines))
-	for i, machine := range machines {
-		keys[i] = keyOf(machine)
+// onMachine indexes what the cache has, since an event's object may be the old one or a deleted one.
+func (c *reconciler) onMachine(ctx context.Context, machine client.Object) ([]client.ObjectKey, error) {
+	current, err := c.machines.Get(ctx, c.Management.GetCache(), client.ObjectKeyFromObject(machine))
+	if err != nil {
+		current = machine
 	}
-	return keys, err
+	c.machineIndex.update(machine.GetName(), current)
+	return []client.ObjectKey{keyOf(machine)}, err
+}
+
+func (c *reconciler) onSet(_ context.Context, set client.Object) ([]client.ObjectKey, error) {
+	var keys []client.ObjectKey
+	for _, term := range termsOf(set) {
+		keys = append(keys, c.machineIndex.keys(term)...)
+	}
+	return keys, nil
 }
 
 func (c *reconciler) pass(ctx context.Context, key client.ObjectKey) (loop.Target, []loop.Step, error) {
@@ -211,17 +202,9 @@ func (c *reconciler) read(ctx context.Context, key client.ObjectKey) (facts Fact
 	if err != nil {
 		return facts, err
 	}
-	var wanted []string
-	for _, machine := range facts.Machines {
-		wanted = append(wanted, labelIndexKeys(machine.GetLabels())...)
-	}
-	slices.Sort(wanted)
-	for _, indexKey := range slices.Compact(wanted) {
-		sets, err := c.list(ctx, c.sets, byLabel, indexKey)
-		if err != nil {
-			return facts, err
-		}
-		facts.MachineSets = append(facts.MachineSets, sets...)
+	facts.MachineSets, err = c.setsOf(ctx, facts.Machines)
+	if err != nil {
+		return facts, err
 	}
 	if served := c.controlPlanes.Load(); served != nil {
 		controlPlanes, err := served.List(ctx, c.Management.GetCache(), client.InNamespace(c.Namespace))
@@ -232,6 +215,22 @@ func (c *reconciler) read(ctx context.Context, key client.ObjectKey) (facts Fact
 		facts.ControlPlane = slices.MinFunc(controlPlanes, byName)
 	}
 	return facts, nil
+}
+
+// setsOf returns the MachineSets that may select one of some Machines, each once and in the order of their names.
+func (c *reconciler) setsOf(ctx context.Context, machines []client.Object) ([]client.Object, error) {
+	var all []client.Object
+	for _, machine := range machines {
+		for _, indexKey := range c.setIndex.lookups(machine.GetLabels()) {
+			sets, err := c.list(ctx, c.sets, c.setIndex.name, indexKey)
+			if err != nil {
+				return nil, err
+			}
+			all = append(all, sets...)
+		}
+	}
+	slices.SortFunc(all, func(a, b client.Object) int { return strings.Compare(a.GetName(), b.GetName()) })
+	return slices.CompactFunc(all, func(a, b client.Object) bool { return a.GetName() == b.GetName() }), nil
 }
 
 func (c *reconciler) subjects(ctx context.Context, key client.ObjectKey) (nodes, machines []client.Object, err error) {
@@ -274,18 +273,10 @@ func intent(change clients.Change) string {
 	return fmt.Sprintln(change.After.GetUID(), change.Policy.GetSerial(), change.Decision.GetMessage())
 }
 
-// nodeOf and setIndexKey leave it to the pass to report a malformed object.
+// nodeOf leaves it to the pass to report a malformed object.
 func nodeOf(machine client.Object) string {
-	view, _ := object.Read[machineView](machine)
+	view, _ := object.Read[linkView](machine)
 	return view.Status.NodeRef.Name
-}
-
-func setIndexKey(set client.Object) string {
-	view, err := object.Read[setView](set)
-	if err != nil {
-		return anyMachine
-	}
-	return selectorIndexKey(view.Spec.Selector.MatchLabels)
 }
 
 func keyOf(machine client.Object) client.ObjectKey {

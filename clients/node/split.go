@@ -1,7 +1,6 @@
 package node
 
 import (
-	"maps"
 	"slices"
 
 	"google.golang.org/protobuf/proto"
@@ -65,38 +64,20 @@ func (b *batches) add(nodes []*verdictv1.Node, machines ...*verdictv1.Machine) {
 	b.bytes += proto.Size(&verdictv1.DecideNodeLabelsRequest{Nodes: nodes, Machines: machines})
 }
 
+// setsFor leaves out the sets that require a label which none of the Machines has.
 func setsFor(machines []*verdictv1.Machine, sets []*verdictv1.MachineSet) []*verdictv1.MachineSet {
-	present := map[string]bool{}
+	present := map[label]bool{}
 	for _, machine := range machines {
-		for _, indexKey := range labelIndexKeys(machine.GetLabels()) {
-			present[indexKey] = true
+		for key, value := range machine.GetLabels() {
+			present[label{key, value}] = true
 		}
 	}
 	return slices.DeleteFunc(slices.Clone(sets), func(set *verdictv1.MachineSet) bool {
-		return !present[selectorIndexKey(set.GetSelector().GetMatchLabels())]
-	})
-}
-
-// anyMachine is the index key that every Machine has.
-const anyMachine = "*"
-
-// labelIndexKeys returns the keys that a Machine can be looked up by: one for each of its labels.
-func labelIndexKeys(machineLabels map[string]string) []string {
-	all := []string{anyMachine}
-	for key, value := range machineLabels {
-		all = append(all, key+"="+value)
-	}
-	return all
-}
-
-// selectorIndexKey returns one index key that every Machine of a set has. It only narrows the candidates.
-// The cluster's name is chosen only if there is no other label, since all Machines share it.
-func selectorIndexKey(matchLabels map[string]string) string {
-	indexKey := anyMachine
-	for _, key := range slices.Sorted(maps.Keys(matchLabels)) {
-		if key != "cluster.x-k8s.io/cluster-name" || indexKey == anyMachine {
-			indexKey = key + "=" + matchLabels[key]
+		for key, value := range set.GetSelector().GetMatchLabels() {
+			if !present[label{key, value}] {
+				return true
+			}
 		}
-	}
-	return indexKey
+		return false
+	})
 }

@@ -76,6 +76,12 @@ func (p Policy) decideNode(node *verdictv1.Node, pool pool, t *rule.Trace) *verd
 	if t.Check("Karpenter made the node", karpenter, karpenterLabel, nodePool) {
 		return none(reasonKarpenterNode, "Karpenter's pool %s has no Machines", nodePool)
 	}
+	if pool.staleMachine != "" {
+		d := rule.Wait(retryAfter, reasonMachineNotLinked,
+			"Machine %s belongs to another node named %s, and none names this one yet",
+			pool.staleMachine, node.GetName())
+		return &verdictv1.LabelDecision{Decision: d}
+	}
 	// Cluster API links the Machine a few seconds after the Node registers.
 	d := rule.Wait(retryAfter, reasonMachineNotLinked, "no Machine names node %s yet", node.GetName())
 	return &verdictv1.LabelDecision{Decision: d}

@@ -17,6 +17,8 @@ type pool struct {
 	machine    string // empty if no Machine names the node
 	set        string // empty if no MachineSet selects it
 	inPlaceSet string // empty if none of its sets upgrades in place
+	// staleMachine has the node's name in its nodeRef, and belongs to another node of that name.
+	staleMachine string
 }
 
 func (p *pool) join(other pool) {
@@ -50,7 +52,7 @@ func readFacts(ctx context.Context, request *verdictv1.DecideNodeLabelsRequest) 
 
 	var f facts
 	spent := 0
-	byNode := map[string]pool{}
+	linked := newLinks()
 	for _, machine := range request.GetMachines() {
 		if err := ctx.Err(); err != nil {
 			return facts{}, status.FromContextError(err).Err()
@@ -64,11 +66,20 @@ func readFacts(ctx context.Context, request *verdictv1.DecideNodeLabelsRequest) 
 			return facts{}, v.Err()
 		}
 		f.machines = append(f.machines, found)
-		found.join(byNode[machine.GetNodeName()])
-		byNode[machine.GetNodeName()] = found
+		linked.add(machine, found)
 	}
 	for _, node := range request.GetNodes() {
-		f.nodes = append(f.nodes, byNode[node.GetName()])
+		if err := ctx.Err(); err != nil {
+			return facts{}, status.FromContextError(err).Err()
+		}
+		found, comparisons := linked.poolOf(node)
+		spent += comparisons
+		if spent > maxComparisons {
+			v.Addf("nodes",
+				"matching them takes more than the limit of %d comparisons; name each node once", maxComparisons)
+			return facts{}, v.Err()
+		}
+		f.nodes = append(f.nodes, found)
 	}
 	return f, nil
 }

@@ -88,3 +88,21 @@ cases:
     outcome: APPLY ReplacePool
     want: {nodes: [{setLabels: [{key: team, value: blue}]}]}
   - {name: labels a platform that the policy adds, settings: {syncerPlatforms: [KubeVirt]}, change: {platform: KubeVirt}, outcome: APPLY ReplacePool}
+  - name: passes over the Machine of an earlier node with another uid
+    change:
+      nodes: [{name: n1, uid: new}]
+      machines: [{name: m1, nodeName: n1, nodeUid: old, labels: {pool: a}}, {name: m2, nodeName: n1, nodeUid: new, labels: {pool: b, zone: z1}}]
+      machineSets: [*other, *inPlace]
+    outcome: APPLY ReplacePool
+  - name: waits while the only Machine has another provider id
+    change: {nodes: [{name: n1, providerId: "aws:///i-2"}], machines: [{name: m1, nodeName: n1, providerId: "aws:///i-1", labels: {pool: a}}]}
+    outcome: WAIT MachineNotLinked
+    want: {nodes: [{decision: {message: "Machine m1 belongs to another node named n1, and none names this one yet"}}]}
+  - name: passes over a Machine of which one of the two differs
+    change:
+      nodes: [{name: n1, uid: new, providerId: "aws:///i-1"}]
+      machines: [{name: m1, nodeName: n1, nodeUid: old, providerId: "aws:///i-1", labels: {pool: a}}]
+    outcome: WAIT MachineNotLinked
+  - name: compares neither a uid nor a provider id that only one side has
+    change: {nodes: [{name: n1, uid: new}], machines: [{name: m1, nodeName: n1, providerId: "aws:///i-1", labels: {pool: a}}]}
+    outcome: APPLY ReplacePool
