@@ -9,6 +9,7 @@ import (
 	"google.golang.org/grpc"
 
 	"github.com/operator-verdict/verdict/clients/internal/ask"
+	"github.com/operator-verdict/verdict/clients/internal/dropped"
 	verdictv1 "github.com/operator-verdict/verdict/gen/verdict/v1"
 	"github.com/operator-verdict/verdict/internal/fault"
 	"github.com/operator-verdict/verdict/internal/object"
@@ -16,7 +17,11 @@ import (
 
 // Decide asks about a node class.
 func Decide(ctx context.Context, conn grpc.ClientConnInterface, facts Facts) (Answer, error) {
-	request, err := Request(ctx, facts)
+	return decide(ctx, conn, facts, waitForGraph)
+}
+
+func decide(ctx context.Context, conn grpc.ClientConnInterface, facts Facts, wait patience) (Answer, error) {
+	request, err := newRequest(ctx, facts, wait)
 	if err != nil {
 		return Answer{}, err
 	}
@@ -41,7 +46,9 @@ func Apply(
 	if err != nil {
 		return Answer{}, err
 	}
+	var wanted object.Fields
 	change, err := ask.Change(response, facts.NodeClass, func(class object.Fields) {
+		wanted = class
 		if response.GetDecision().GetAction() == verdictv1.Action_ACTION_APPLY {
 			setRelease(object.Make(class, "status"), response.GetRelease())
 		}
@@ -51,6 +58,10 @@ func Apply(
 			}
 		}
 	})
+	if change.After != nil {
+		// The operator's type may be older than the fields that the decision sets.
+		change.Dropped, err = dropped.Fields(wanted, change.After)
+	}
 	hold := response.GetHoldNodeConfiguration() || predatesRequestedImage(response) && awaitsUpgrade(request)
 	return Answer{
 		Change:                change,

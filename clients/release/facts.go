@@ -8,6 +8,7 @@ import (
 	"google.golang.org/protobuf/types/known/durationpb"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/operator-verdict/verdict/clients/internal/loop"
 	verdictv1 "github.com/operator-verdict/verdict/gen/verdict/v1"
 	"github.com/operator-verdict/verdict/internal/contract"
 	"github.com/operator-verdict/verdict/internal/fault"
@@ -39,6 +40,11 @@ func ClassOf(nodeClaim client.Object) (string, error) {
 // Request turns the facts into a request. It looks a pin up in the graph, and a
 // graph that cannot be read is a fact like any other, not an error.
 func Request(ctx context.Context, facts Facts) (*verdictv1.DecideReleaseRequest, error) {
+	return newRequest(ctx, facts, waitForGraph)
+}
+
+// newRequest returns loop.ErrNotYet if it leaves a slow graph. The request then lacks only the lookup.
+func newRequest(ctx context.Context, facts Facts, wait patience) (*verdictv1.DecideReleaseRequest, error) {
 	if object.Absent(facts.NodeClass) {
 		return nil, fault.BadInput("the facts have no node class")
 	}
@@ -82,8 +88,11 @@ func Request(ctx context.Context, facts Facts) (*verdictv1.DecideReleaseRequest,
 		SpecUnobserved:        observed > 0 && observed < plane.Metadata.Generation,
 	}
 	if pin := class.Spec.Version; pin != "" {
-		q := query{pin: pin, channel: plane.Spec.Channel, updateService: plane.Spec.UpdateService}
+		q := query{pin: pin, channel: plane.Spec.Channel, updateService: plane.Spec.UpdateService, wait: wait}
 		request.Graph = facts.Graph.lookup(ctx, q)
+		if request.Graph == nil {
+			return request, loop.ErrNotYet
+		}
 	}
 	return request, nil
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/blang/semver/v4"
 
 	"github.com/operator-verdict/verdict/clients/internal/logging"
+	"github.com/operator-verdict/verdict/clients/internal/loop"
 	verdictv1 "github.com/operator-verdict/verdict/gen/verdict/v1"
 	"github.com/operator-verdict/verdict/internal/fault"
 )
@@ -21,6 +22,7 @@ import (
 const (
 	graphLifetime   = 10 * time.Minute
 	failureLifetime = 3 * time.Second
+	resolveTimeout  = time.Minute
 	// architecture is the one whose images run on both kinds of node that Karpenter makes.
 	architecture    = "multi"
 	maxFailureBytes = 500
@@ -37,17 +39,13 @@ type Graph struct {
 	followsControlPlane bool
 	now                 func() time.Time
 
-	mu       sync.Mutex
-	channels map[channelKey]channelGraph
+	// mu is never held during a fetch.
+	mu      sync.Mutex
+	fetches map[fetchKey]*fetch
 }
 
-type channelKey struct{ location, channel string }
-
-type channelGraph struct {
-	payloads map[string]string
-	err      error
-	until    time.Time
-}
+// fetchKey has a location for a channel's graph, and a pin for a Resolver's lookup.
+type fetchKey struct{ location, channel, pin string }
 
 // Resolver is an operator's own way to find a version's image, such as HyperShift's VersionResolver.
 type Resolver interface {
@@ -69,7 +67,7 @@ func NewGraph(location string, client *http.Client) (*Graph, error) {
 		location: location,
 		client:   cmp.Or(client, http.DefaultClient),
 		now:      time.Now,
-		channels: map[channelKey]channelGraph{},
+		fetches:  map[fetchKey]*fetch{},
 	}, nil
 }
 
@@ -85,11 +83,17 @@ func NewControlPlaneGraph(location string, client *http.Client) (*Graph, error) 
 }
 
 // ResolverGraph returns a Graph that leaves each lookup, and any caching, to a Resolver.
-func ResolverGraph(resolver Resolver) *Graph { return &Graph{resolver: resolver} }
+func ResolverGraph(resolver Resolver) *Graph {
+	return &Graph{resolver: resolver, now: time.Now, fetches: map[fetchKey]*fetch{}}
+}
 
 // query is a pin with what its control plane says of where to look it up.
-type query struct{ pin, channel, updateService string }
+type query struct {
+	pin, channel, updateService string
+	wait                        patience
+}
 
+// lookup returns nil if it leaves a slow graph.
 func (g *Graph) lookup(ctx context.Context, q query) *verdictv1.GraphLookup {
 	version, err := semver.Parse(q.pin)
 	if g == nil || err != nil { // The rule rejects such a pin before it reads the lookup.
@@ -97,6 +101,9 @@ func (g *Graph) lookup(ctx context.Context, q query) *verdictv1.GraphLookup {
 	}
 	channel := cmp.Or(q.channel, fmt.Sprintf("fast-%d.%d", version.Major, version.Minor))
 	payloads, err := g.payloads(ctx, q, channel)
+	if errors.Is(err, loop.ErrNotYet) {
+		return nil
+	}
 	payload, found := payloads[q.pin]
 
 	result := &verdictv1.GraphLookup{Channel: channel, Architecture: architecture}
@@ -119,24 +126,36 @@ func (g *Graph) lookup(ctx context.Context, q query) *verdictv1.GraphLookup {
 func (g *Graph) payloads(ctx context.Context, q query, channel string) (map[string]string, error) {
 	switch {
 	case g.resolver != nil:
-		image, err := g.resolver.Resolve(ctx, q.pin, q.channel)
-		return map[string]string{q.pin: image}, err
+		return g.cached(ctx, fetchKey{channel: q.channel, pin: q.pin}, q.wait)
 	case g.location == "":
 		return nil, errors.New("none is configured")
 	case !g.followsControlPlane || q.updateService == "":
-		return g.cached(ctx, channelKey{g.location, channel})
+		return g.cached(ctx, fetchKey{location: g.location, channel: channel}, q.wait)
 	case !isURL(q.updateService):
 		return nil, errors.New("the control plane's spec.updateService is not an http or https URL")
 	default:
-		return g.cached(ctx, channelKey{q.updateService, channel})
+		return g.cached(ctx, fetchKey{location: q.updateService, channel: channel}, q.wait)
 	}
 }
 
-func (g *Graph) cached(ctx context.Context, key channelKey) (map[string]string, error) {
+// cached starts a fetch unless one is under way or still good, and returns its result.
+func (g *Graph) cached(ctx context.Context, key fetchKey, wait patience) (map[string]string, error) {
 	g.mu.Lock()
-	defer g.mu.Unlock()
-	if known := g.channels[key]; g.now().Before(known.until) {
-		return known.payloads, known.err
+	f := g.fetches[key]
+	if f == nil || f.hasExpired(g.now()) {
+		f = newFetch()
+		g.fetches[key] = f
+		// Others may come to wait for it, so it does not end with this caller.
+		go g.run(context.WithoutCancel(ctx), key, f)
+	}
+	g.mu.Unlock()
+	return f.await(ctx, wait)
+}
+
+func (g *Graph) run(ctx context.Context, key fetchKey, f *fetch) {
+	if g.resolver != nil {
+		g.resolve(ctx, key, f)
+		return
 	}
 	lifetime := graphLifetime
 	payloads, err := readChannel(ctx, g.client, key.location, key.channel)
@@ -144,8 +163,19 @@ func (g *Graph) cached(ctx context.Context, key channelKey) (map[string]string, 
 		logging.From(ctx).Error(err, "The release graph could not be read")
 		lifetime = failureLifetime
 	}
-	g.channels[key] = channelGraph{payloads: payloads, err: err, until: g.now().Add(lifetime)}
-	return payloads, err
+	f.finish(payloads, err, g.now().Add(lifetime))
+}
+
+// resolve keeps only a slow result, and only until the callers who left have come back for it.
+func (g *Graph) resolve(ctx context.Context, key fetchKey, f *fetch) {
+	ctx, cancel := context.WithTimeout(ctx, resolveTimeout)
+	defer cancel()
+	image, err := g.resolver.Resolve(ctx, key.pin, key.channel)
+	until := g.now()
+	if f.isSlow() {
+		until = until.Add(3 * loop.AfterNotYet)
+	}
+	f.finish(map[string]string{key.pin: image}, err, until)
 }
 
 // describeFailure leaves out a connection's addresses. The local port changes with each

@@ -43,6 +43,7 @@ type Karpenter struct {
 	Events events.EventRecorder
 
 	outage loop.Outage
+	writer loop.Writer
 }
 
 // Reconcile calls build with the release that a class's user data is to be made from, and then
@@ -54,7 +55,10 @@ func (k *Karpenter) Reconcile(
 	ctx context.Context, controlPlane, class client.Object, build func(*verdictv1.Release) error,
 ) (reconcile.Result, error) {
 	facts := Facts{NodeClass: class, ControlPlane: controlPlane, Graph: cmp.Or(k.Graph, &Graph{})}
-	request, err := Request(ctx, facts)
+	request, err := newRequest(ctx, facts, leaveSlowGraph)
+	if errors.Is(err, loop.ErrNotYet) {
+		return keepWhileFetching(request.GetNodeClass().GetCurrent(), build)
+	}
 	if err != nil {
 		return reconcile.Result{}, err
 	}
@@ -71,7 +75,7 @@ func (k *Karpenter) Reconcile(
 		// The move ends the hold, so it must wait for the new release's user data.
 		return reconcile.Result{}, buildErr
 	case askErr != nil:
-		return clients.Requeue(askErr)
+		return k.outage.Requeue(askErr)
 	}
 
 	// Apply comes after build, whose patches have changed the class's resourceVersion.
@@ -87,12 +91,23 @@ func (k *Karpenter) Reconcile(
 	return reconcile.Result{RequeueAfter: next}, nil
 }
 
+// keepWhileFetching builds from the release that a class has, and comes back for the graph.
+func keepWhileFetching(current *verdictv1.Release, build func(*verdictv1.Release) error) (reconcile.Result, error) {
+	if current.GetImage() != "" {
+		if err := build(current); err != nil {
+			return reconcile.Result{}, err
+		}
+	}
+	return reconcile.Result{RequeueAfter: loop.AfterNotYet}, nil
+}
+
 // write returns when to look at the class again.
 func (k *Karpenter) write(ctx context.Context, answer Answer) (time.Duration, error) {
 	decision := answer.Decision
-	conflict, err := loop.Write(ctx, "release", answer.Change, k.Guest)
-	if conflict {
-		return loop.AfterConflict, nil
+	to := loop.Destination{Decision: "release", Client: k.Guest, Events: k.Events, Regarding: answer.Before}
+	afterConflict, err := k.writer.Write(ctx, to, answer.Change)
+	if afterConflict > 0 {
+		return afterConflict, nil
 	}
 	if err == nil && decision.GetAction() == verdictv1.Action_ACTION_APPLY {
 		loop.Emit(k.Events, answer.Before, nil, corev1.EventTypeNormal, decision.GetReason(), decision.GetMessage())

@@ -101,7 +101,7 @@ func (r Reconciler) pass(ctx context.Context, key client.ObjectKey) (loop.Target
 	if err != nil || facts.NodeClass == nil {
 		return regarding, nil, err
 	}
-	answer, err := Decide(ctx, r.Conn, facts)
+	answer, err := decide(ctx, r.Conn, facts, leaveSlowGraph)
 	if err != nil {
 		return regarding, nil, err
 	}

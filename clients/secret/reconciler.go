@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"google.golang.org/grpc"
@@ -18,7 +19,9 @@ import (
 
 	"github.com/operator-verdict/verdict/clients"
 	"github.com/operator-verdict/verdict/clients/internal/loop"
+	"github.com/operator-verdict/verdict/internal/fault"
 	"github.com/operator-verdict/verdict/internal/kinds"
+	"github.com/operator-verdict/verdict/internal/object"
 )
 
 // Reconciler keeps a component's own keys in its Secrets.
@@ -42,6 +45,9 @@ type Reconciler struct {
 	// Options, if set, are the controller's, such as its number of workers.
 	Options *controller.Options
 }
+
+// byNamespace indexes hosted clusters by their control plane namespaces.
+const byNamespace = "verdict.controlPlaneNamespace"
 
 type reconciler struct {
 	Reconciler
@@ -76,6 +82,10 @@ func (c *reconciler) sources() ([]source.Source, error) {
 	if err != nil {
 		return nil, err
 	}
+	namespace := func(hosted client.Object) []string { return []string{Namespace(hosted)} }
+	if err := loop.Index(c.Management, c.hosted, byNamespace, namespace); err != nil {
+		return nil, err
+	}
 	sources := []source.Source{c.secrets, loop.Watch[hostedView](c.Management, c.hosted, "", c.ifServed)}
 	if c.Predicate != nil {
 		// An annotation can bring a cluster into an operator's scope.
@@ -88,7 +98,27 @@ func (c *reconciler) ifServed(ctx context.Context, hosted client.Object) ([]clie
 	if c.Namespace != "" && Namespace(hosted) != c.Namespace {
 		return nil, nil
 	}
-	return loop.Itself(ctx, hosted)
+	// When one of two claimants goes, the other can be decided on again.
+	keys, err := loop.KeysOf(c.claimants(ctx, Namespace(hosted)))
+	if own := client.ObjectKeyFromObject(hosted); !slices.Contains(keys, own) {
+		keys = append(keys, own)
+	}
+	return keys, err
+}
+
+// claimants returns the hosted clusters that have a control plane namespace, whether or not they pass the Predicate.
+func (c *reconciler) claimants(ctx context.Context, namespace string) ([]client.Object, error) {
+	return c.hosted.List(ctx, c.Management.GetCache(), client.MatchingFields{byNamespace: namespace})
+}
+
+// checkSoleClaimant refuses a cluster that shares its Secrets with another, since each would write its own credentials.
+func (c *reconciler) checkSoleClaimant(ctx context.Context, hosted client.Object) error {
+	claimants, err := c.claimants(ctx, Namespace(hosted))
+	if err != nil || len(claimants) < 2 {
+		return err
+	}
+	return object.Blame(hosted, fault.BadInput(
+		"another %s has the same control plane namespace, %s", object.Kind(hosted), Namespace(hosted)))
 }
 
 func (c *reconciler) pass(ctx context.Context, key client.ObjectKey) (loop.Target, []loop.Step, error) {
@@ -101,6 +131,9 @@ func (c *reconciler) pass(ctx context.Context, key client.ObjectKey) (loop.Targe
 		return loop.Target{}, nil, nil
 	}
 	regarding := loop.Target{Object: hosted, Cluster: c.Management}
+	if err := c.checkSoleClaimant(ctx, hosted); err != nil {
+		return regarding, nil, err
+	}
 	intent := fmt.Sprint(hosted.GetUID(), hosted.GetGeneration())
 	var steps []loop.Step
 	var firstErr error // Later ones mostly say the same.

@@ -6,6 +6,7 @@ import (
 
 	"google.golang.org/grpc"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/client-go/tools/events"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
@@ -21,7 +22,10 @@ import (
 type Writer struct {
 	Conn      grpc.ClientConnInterface
 	Component Component
+	// Events, if set, records failed writes and outages on the hosted cluster. See clients.NewEventRecorder.
+	Events events.EventRecorder
 
+	writer   loop.Writer
 	outage   loop.Outage
 	requeuer loop.Requeuer
 }
@@ -42,7 +46,7 @@ type Result struct {
 // of its Secrets yet, so an outage does not stop the operator's work on a running cluster.
 func (w *Writer) Write(ctx context.Context, management client.Client, hosted client.Object) (Result, error) {
 	changes, anyStored, err := w.decide(ctx, management, hosted)
-	w.outage.Report(ctx, "secret", nil, hosted, err)
+	w.outage.Report(ctx, "secret", w.Events, hosted, err)
 
 	var result Result
 	switch {
@@ -52,7 +56,7 @@ func (w *Writer) Write(ctx context.Context, management client.Client, hosted cli
 			err = nil
 		}
 	case err == nil:
-		result, err = store(ctx, management, changes)
+		result, err = w.store(ctx, management, hosted, changes)
 	}
 	w.requeuer.After(hosted, result.RequeueAfter)
 	return result, err
@@ -94,18 +98,21 @@ func (w *Writer) decide(
 	return changes, anyStored, nil
 }
 
-func store(ctx context.Context, management client.Client, changes []clients.Change) (Result, error) {
+func (w *Writer) store(
+	ctx context.Context, management client.Client, hosted client.Object, changes []clients.Change,
+) (Result, error) {
+	to := loop.Destination{Decision: "secret", Client: management, Events: w.Events, Regarding: hosted}
 	result := Result{Changes: changes, RequeueAfter: loop.NextResync(0)}
 	for _, change := range changes {
-		conflict, err := loop.Write(ctx, "secret", change, management) // A rejection has nothing to write.
+		afterConflict, err := w.writer.Write(ctx, to, change) // A rejection has nothing to write.
 		if err != nil {
 			return result, err
 		}
 		if change.Decision.GetAction() == verdictv1.Action_ACTION_REJECT {
 			return result, fault.New(clients.ErrRejected, nil, "%s", change.Decision.GetMessage())
 		}
-		if conflict {
-			result.RequeueAfter = loop.AfterConflict
+		if afterConflict > 0 {
+			result.RequeueAfter = min(result.RequeueAfter, afterConflict)
 		}
 	}
 	return result, nil

@@ -9,12 +9,14 @@ import (
 
 // The reasons and notes of the Events that no decision gives.
 const (
-	reasonOutage     = "VerdictHolding"
-	reasonBadInput   = "VerdictBadInput"
-	reasonBackingOff = "VerdictBackingOff"
+	reasonOutage      = "VerdictHolding"
+	reasonBadInput    = "VerdictBadInput"
+	reasonBackingOff  = "VerdictBackingOff"
+	reasonWriteFailed = "VerdictWriteFailed"
 
-	outageNote     = "Nothing is changed until there is an answer: "
-	backingOffNote = "Another controller keeps undoing this write, so verdict backs off: "
+	outageNote      = "Nothing is changed until there is an answer: "
+	backingOffNote  = "Another controller keeps undoing this write, so verdict backs off: "
+	writeFailedNote = "The decision could not be written: "
 )
 
 // Emit records an Event, unless the recorder is nil. Related may be nil too.

@@ -5,6 +5,7 @@ package loop
 import (
 	"context"
 	"errors"
+	"strconv"
 	"strings"
 	"time"
 
@@ -40,12 +41,17 @@ const (
 	defaultResync = 3 * time.Minute
 	// defaultWorkers is above one so that one object's slow write does not delay another's.
 	defaultWorkers = 4
-	// afterConflict gives the cache time to catch up.
+	// afterConflict gives the cache time to catch up. It doubles with each further conflict in a row.
 	afterConflict = 100 * time.Millisecond
+	// AfterNotYet is when a key is looked at again after ErrNotYet.
+	AfterNotYet = time.Second
 
 	firstAPIPause   = 200 * time.Millisecond
 	longestAPIPause = 15 * time.Second
 )
+
+// ErrNotYet is what a Pass returns while a fact is being fetched, so that its worker is free for other keys.
+var ErrNotYet = errors.New("a fact is still being fetched")
 
 // Target is an object with the cluster that it lives in.
 type Target struct {
@@ -73,6 +79,7 @@ type Loop struct {
 	// Clusters are those that the objects of its passes live in.
 	Clusters []cluster.Cluster
 	// QuietOutages keeps the Event about an outage off the objects, for those that tenants read.
+	// The Event about a failed write then has its cause, and not the API server's words.
 	QuietOutages bool
 
 	controller controller.Controller
@@ -86,7 +93,11 @@ func (l *Loop) Start(mgr manager.Manager, sources Sources) error {
 	metrics.Register()
 	metrics.Holding.WithLabelValues(l.Decision)
 	metrics.Differing.WithLabelValues(l.Decision)
+	exportFailures(l.Decision)
 	if err := l.startRecorders(mgr); err != nil {
+		return err
+	}
+	if err := mgr.Add(background(l.releaseGauges)); err != nil {
 		return err
 	}
 	var err error
@@ -95,6 +106,15 @@ func (l *Loop) Start(mgr manager.Manager, sources Sources) error {
 		return err
 	}
 	return l.WatchWhenServed(mgr, sources)
+}
+
+// releaseGauges waits for the manager to stop, and takes the loop's share off the gauges.
+// The process may go on, with other guests or with a new manager for this one.
+func (l *Loop) releaseGauges(running context.Context) error {
+	<-running.Done()
+	l.outage.close(l.Decision)
+	l.memory.close(l.Decision)
+	return nil
 }
 
 // controllerOptions fills in what the operator's options leave open.
@@ -184,6 +204,9 @@ func (l *Loop) Reconcile(ctx context.Context, request reconcile.Request) (reconc
 
 	key := request.NamespacedName
 	regarding, steps, err := l.Pass(ctx, key)
+	if errors.Is(err, ErrNotYet) {
+		return reconcile.Result{RequeueAfter: AfterNotYet}, nil
+	}
 	if err != nil {
 		span.RecordError(err)
 	}
@@ -195,7 +218,7 @@ func (l *Loop) Reconcile(ctx context.Context, request reconcile.Request) (reconc
 		l.event(regarding, nil, corev1.EventTypeWarning, reasonOutage, outageNote+err.Error())
 	}
 	if clients.IsHold(err) {
-		return clients.Requeue(err) // Nothing is written, not even the steps that have an answer.
+		return l.outage.Requeue(err) // Nothing is written, not even the steps that have an answer.
 	}
 
 	state := l.memory.load(key)
@@ -285,11 +308,11 @@ func (l *Loop) runStep(ctx context.Context, regarding Target, step Step, state *
 		metrics.Writes.WithLabelValues(l.Decision).Inc()
 		logger.Info("Applied to the status only; the rest is tried again")
 	}
-	if isConflict(err) {
-		return afterConflict, nil
+	if errors.Is(err, clients.ErrDropped) && len(diff) > 0 {
+		state.countWrite(subject, step.intent()) // What was not dropped can be fought over too.
 	}
 	if err != nil {
-		return 0, err
+		return l.writeFailed(log.IntoContext(ctx, logger), regarding, related, subject, state, err)
 	}
 	history := state.countWrite(subject, step.intent())
 	history.replacedVersion = step.version()
@@ -304,6 +327,38 @@ func (l *Loop) runStep(ctx context.Context, regarding Target, step Step, state *
 		l.event(regarding, related, corev1.EventTypeNormal, d.GetReason(), note)
 	}
 	return d.GetRetryAfter().AsDuration(), nil
+}
+
+// writeFailed reports a write that was not stored, or not all of it. Its results are runStep's.
+func (l *Loop) writeFailed(
+	ctx context.Context, regarding Target, related client.Object, subject string, state *keyState, err error,
+) (time.Duration, error) {
+	if ctx.Err() != nil {
+		return 0, err
+	}
+	cause := failureCause(err)
+	var pause time.Duration
+	if cause == causeConflict {
+		inARow := state.countConflict(subject)
+		pause = conflictPause(afterConflict, inARow)
+		if inARow < lastingConflicts {
+			return pause, nil
+		}
+	}
+	state.differing++
+	metrics.WriteFailures.WithLabelValues(l.Decision, cause).Inc()
+	state.reportOnce("failed "+subject, cause, func() {
+		log.FromContext(ctx).Error(err, "The write failed")
+		detail := err.Error()
+		if l.QuietOutages {
+			detail = "the cause is " + strconv.Quote(cause) + ", and the operator's log says more"
+		}
+		l.event(regarding, related, corev1.EventTypeWarning, reasonWriteFailed, writeFailedNote+detail)
+	})
+	if cause == causeConflict || cause == causeDropped {
+		return pause, nil // A dropped field waits for the resync, since a retry cannot help.
+	}
+	return 0, err
 }
 
 // event records nothing while only watching: an Event is a write too.

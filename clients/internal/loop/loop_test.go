@@ -264,7 +264,7 @@ func TestAFailedWriteIsAnErrorAndNoFight(t *testing.T) {
 		_, err := f.tryReconcile("a")
 		require.EqualError(t, err, "writing Node a: no")
 	}
-	assert.Empty(t, f.drainEvents())
+	assert.Zero(t, f.metric(metrics.Backoffs))
 	assert.Zero(t, f.metric(metrics.Writes))
 }
 

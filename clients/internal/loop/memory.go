@@ -24,6 +24,9 @@ const (
 type memory struct {
 	mu     sync.Mutex
 	states map[client.ObjectKey]*keyState
+	// differing is this loop's share of the gauge, which all loops of a decision add to.
+	differing int
+	closed    bool
 }
 
 // load returns a key's state at the start of a pass.
@@ -33,15 +36,26 @@ func (m *memory) load(key client.ObjectKey) *keyState {
 	if state := m.states[key]; state != nil {
 		return state
 	}
-	return &keyState{reports: map[string]string{}, writes: map[string]*writeHistory{}, now: time.Now}
+	return &keyState{
+		reports:   map[string]string{},
+		conflicts: map[string]int{},
+		writes:    map[string]*writeHistory{},
+		now:       time.Now,
+	}
 }
 
 // store saves a key's state at the end of a pass, or drops it if it is empty.
 func (m *memory) store(decision string, key client.ObjectKey, state *keyState) {
-	state.endPass(decision)
+	growth := state.differing - state.lastDiffering
+	state.endPass()
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if len(state.lastReports) == 0 && len(state.writes) == 0 {
+	if m.closed {
+		return
+	}
+	m.differing += growth
+	metrics.Differing.WithLabelValues(decision).Add(float64(growth))
+	if len(state.lastReports) == 0 && len(state.lastConflicts) == 0 && len(state.writes) == 0 {
 		delete(m.states, key)
 		return
 	}
@@ -51,12 +65,23 @@ func (m *memory) store(decision string, key client.ObjectKey, state *keyState) {
 	m.states[key] = state
 }
 
+// close takes the loop's share off the gauge, and ignores passes that end later.
+func (m *memory) close(decision string) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	metrics.Differing.WithLabelValues(decision).Sub(float64(m.differing))
+	m.differing = 0
+	m.closed = true
+}
+
 // keyState needs no lock, since no two passes run for one key at once.
 type keyState struct {
 	// reports has the texts that this pass reported, by topic, and lastReports those of the pass before.
 	reports, lastReports map[string]string
 	// differing counts the subjects that this pass leaves different from their decisions.
 	differing, lastDiffering int
+	// conflicts counts the conflicts in a row, for each subject that had one in this pass.
+	conflicts, lastConflicts map[string]int
 	writes                   map[string]*writeHistory // by subject
 	now                      func() time.Time
 }
@@ -70,8 +95,9 @@ type writeHistory struct {
 	replacedVersion string
 }
 
-func (s *keyState) endPass(decision string) {
-	metrics.Differing.WithLabelValues(decision).Add(float64(s.differing - s.lastDiffering))
+func (s *keyState) endPass() {
+	s.lastConflicts = s.conflicts
+	s.conflicts = map[string]int{}
 	s.lastDiffering = s.differing
 	s.differing = 0
 	s.lastReports = s.reports
@@ -85,6 +111,12 @@ func (s *keyState) reportOnce(topic, text string, report func()) {
 	if last, found := s.lastReports[topic]; !found || last != text {
 		report()
 	}
+}
+
+// countConflict returns how many passes in a row have now had a conflict for the subject.
+func (s *keyState) countConflict(subject string) int {
+	s.conflicts[subject] = s.lastConflicts[subject] + 1
+	return s.conflicts[subject]
 }
 
 // pause says how long to wait before a write. Having to make the same one again

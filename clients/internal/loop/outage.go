@@ -2,6 +2,7 @@ package loop
 
 import (
 	"context"
+	"errors"
 	"sync"
 	"time"
 
@@ -9,15 +10,22 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/tools/events"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
+	"github.com/operator-verdict/verdict/clients"
 	"github.com/operator-verdict/verdict/clients/internal/logging"
 	"github.com/operator-verdict/verdict/clients/internal/metrics"
 	"github.com/operator-verdict/verdict/internal/fault"
 )
 
-// quietFor is the least time between two announcements. Without it, one bad replica among
-// good ones would start a new outage with each call.
-const quietFor = time.Minute
+const (
+	// quietFor is the least time between two announcements. Without it, one bad replica among
+	// good ones would start a new outage with each call.
+	quietFor = time.Minute
+	// idleLimit is how long an adapter's failure is remembered without another call. It exceeds the
+	// 1,000 seconds that controller-runtime waits at most after an error.
+	idleLimit = 20 * time.Minute
+)
 
 // Outage tracks the keys that have no usable answer, so that an outage is announced once
 // rather than for each of a thousand nodes. Its zero value is ready.
@@ -26,6 +34,11 @@ type Outage struct {
 	waiting   map[client.ObjectKey]bool
 	started   time.Time
 	announced time.Time
+	// firstDenied is when the service first denied a call of this outage, and is zero until then.
+	firstDenied time.Time
+	// idle ends an adapter's outage once the adapter is no longer called.
+	idle   *time.Timer
+	closed bool
 }
 
 // Report records the outcome of an adapter's call, and announces a new outage with an Event
@@ -36,6 +49,38 @@ func (o *Outage) Report(ctx context.Context, decision string, to events.EventRec
 	if announce {
 		Emit(to, about, nil, corev1.EventTypeWarning, reasonOutage, outageNote+err.Error())
 	}
+	if clients.IsHold(err) {
+		o.endWhenIdle(decision)
+	}
+}
+
+// endWhenIdle keeps the gauge from outliving the operator's controller, or its last object.
+func (o *Outage) endWhenIdle(decision string) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if o.idle != nil {
+		o.idle.Reset(idleLimit)
+		return
+	}
+	o.idle = time.AfterFunc(idleLimit, func() {
+		o.mu.Lock()
+		defer o.mu.Unlock()
+		o.forgetWaiting(decision)
+	})
+}
+
+// close takes the waiting keys off the gauge, and ignores passes that end later.
+func (o *Outage) close(decision string) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.forgetWaiting(decision)
+	o.closed = true
+}
+
+// forgetWaiting needs the lock to be held.
+func (o *Outage) forgetWaiting(decision string) {
+	metrics.Holding.WithLabelValues(decision).Sub(float64(len(o.waiting)))
+	clear(o.waiting)
 }
 
 // record notes the outcome of asking about a key, and logs the start and the end of an outage.
@@ -44,6 +89,9 @@ func (o *Outage) record(ctx context.Context, decision string, key client.ObjectK
 	metrics.Register()
 	o.mu.Lock()
 	defer o.mu.Unlock()
+	if o.closed {
+		return false
+	}
 	before := len(o.waiting)
 	defer func() { metrics.Holding.WithLabelValues(decision).Add(float64(len(o.waiting) - before)) }()
 
@@ -60,6 +108,12 @@ func (o *Outage) record(ctx context.Context, decision string, key client.ObjectK
 		o.waiting = map[client.ObjectKey]bool{}
 	}
 	o.waiting[key] = true
+	if before == 0 {
+		o.firstDenied = time.Time{}
+	}
+	if o.firstDenied.IsZero() && errors.Is(err, clients.ErrDenied) {
+		o.firstDenied = time.Now()
+	}
 	if before > 0 {
 		return false
 	}
@@ -77,6 +131,21 @@ func (o *Outage) record(ctx context.Context, decision string, key client.ObjectK
 func (o *Outage) Pause() time.Duration {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	pause := max(time.Since(o.started)/4, 2*time.Second)
+	return pauseSince(o.started)
+}
+
+// Requeue is clients.Requeue for an error that was recorded, except that it backs off from a
+// denial that lasts. Only a person can end that, while a service that is away may be back at any moment.
+func (o *Outage) Requeue(err error) (reconcile.Result, error) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if !errors.Is(err, clients.ErrDenied) || o.firstDenied.IsZero() {
+		return clients.Requeue(err)
+	}
+	return reconcile.Result{RequeueAfter: pauseSince(o.firstDenied)}, nil
+}
+
+func pauseSince(start time.Time) time.Duration {
+	pause := max(time.Since(start)/4, 2*time.Second)
 	return wait.Jitter(min(pause, time.Minute), 0.5)
 }

@@ -2,16 +2,10 @@ package loop
 
 import (
 	"cmp"
-	"context"
-	"time"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/cluster"
 
 	"github.com/operator-verdict/verdict/clients"
-	"github.com/operator-verdict/verdict/clients/internal/ask"
-	"github.com/operator-verdict/verdict/clients/internal/metrics"
 )
 
 // Step is a change with where to make it.
@@ -33,23 +27,3 @@ func (s Step) version() string {
 func (s Step) intent() string {
 	return cmp.Or(s.Intent, s.Decision.GetMessage())
 }
-
-// AfterConflict is when an operator's own reconcile should try again, so that its cache can catch up.
-const AfterConflict = time.Second
-
-// Write counts a decision and stores its change, for an adapter inside an operator's own reconcile.
-// A conflict is not an error: the caller tries again after AfterConflict.
-func Write(ctx context.Context, decision string, change clients.Change, to client.Client) (conflict bool, err error) {
-	ask.Count(decision, change.Decision)
-	err = change.Write(ctx, to)
-	if isConflict(err) {
-		return true, nil
-	}
-	if err == nil && change.After != nil {
-		metrics.Writes.WithLabelValues(decision).Inc()
-	}
-	return false, err
-}
-
-// isConflict says whether someone else changed or created the object after it was read.
-func isConflict(err error) bool { return apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) }

@@ -14,7 +14,9 @@ var (
 	Decisions = counter("decisions_total", "Answers that were accepted, one for each subject.", "action", "reason")
 	Holds     = counter("holds_total",
 		"Times that a client changed nothing because it had no usable answer.", "cause")
-	Writes      = counter("writes_total", "Objects written.")
+	Writes        = counter("writes_total", "Objects written.")
+	WriteFailures = counter("write_failures_total",
+		"Writes that were refused, failed or dropped. A conflict counts from the fifth in a row.", "cause")
 	Differences = counter("differences_total",
 		"Differences between the cluster and a decision, found while only watching.")
 	Backoffs  = counter("backoffs_total", "Times that a client stopped writing because its write kept being undone.")
@@ -30,7 +32,7 @@ var (
 // All returns every metric.
 func All() []prometheus.Collector {
 	return []prometheus.Collector{
-		Decisions, Holds, Writes, Differences, Backoffs, BadInputs, Holding, Differing, Fallbacks,
+		Decisions, Holds, Writes, WriteFailures, Differences, Backoffs, BadInputs, Holding, Differing, Fallbacks,
 		callsStarted, callsHandled, messagesSent, messagesReceived, callSeconds,
 	}
 }
