@@ -94,7 +94,7 @@ func TestPromtoolAcceptsTheAlertsAndTheDashboardsQueries(t *testing.T) {
 	queries, err := json.Marshal(ruleFile{[]ruleGroup{{"dashboard", dashboardQueries(t)}}})
 	require.NoError(t, err)
 	checkAlerts := exec.Command(tool("promtool"), "check", "rules", "--lint-fatal", alertsFile)
-	assert.Contains(t, run(t, checkAlerts), "SUCCESS: 5 rules")
+	assert.Contains(t, run(t, checkAlerts), "SUCCESS: 6 rules")
 	queriesFile := testpki.Write(t.TempDir()+"/queries.yaml", queries)
 	assert.Contains(t, run(t, exec.Command(tool("promtool"), "check", "rules", "--lint=none", queriesFile)), "SUCCESS")
 }

@@ -13,6 +13,20 @@ tests:
         exp_samples:
           - labels: ALERTS{alertname="VerdictClientsHolding",alertstate="firing",decision="node",job="operator",severity="warning"}
             value: 1
+  - name: writes that keep failing fire though they are 17 minutes apart, and one failure does not
+    input_series:
+      - series: verdict_client_write_failures_total{job="operator",decision="node",cause="other"}
+        values: 0 1x90
+      - series: verdict_client_write_failures_total{job="operator",decision="node",cause="forbidden"}
+        values: 0x29 1x16 2x16 3x16
+    promql_expr_test:
+      - expr: count_over_time(ALERTS{alertstate="firing"}[1h])
+        eval_time: 50m
+      - expr: ALERTS{alertstate="firing"}
+        eval_time: 60m
+        exp_samples:
+          - labels: ALERTS{alertname="VerdictWritesFailing",alertstate="firing",cause="forbidden",decision="node",job="operator",severity="warning"}
+            value: 1
   - name: a refused policy fires
     input_series:
       - series: verdict_policy_load_ok{instance="a"}

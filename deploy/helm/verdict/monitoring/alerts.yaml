@@ -8,6 +8,14 @@ groups:
         annotations:
           summary: "{{ $labels.job }} has no usable answer for {{ $labels.decision }}, and changes nothing"
           description: The cause label of verdict_client_holds_total and the operator's log say why.
+      - alert: VerdictWritesFailing
+        # The window exceeds the longest pause of a controller, and one failure alone leaves it before the alert fires.
+        expr: sum by (namespace, job, decision, cause) (increase(verdict_client_write_failures_total[20m])) > 0
+        for: 25m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.job }} cannot write its {{ $labels.decision }} decisions ({{ $labels.cause }})"
+          description: The VerdictWriteFailed Events and the operator's log name the objects and say why.
       - alert: VerdictPolicyNotLoaded
         expr: verdict_policy_load_ok == 0
         for: 2m
