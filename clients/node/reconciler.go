@@ -21,6 +21,7 @@ import (
 
 	"github.com/operator-verdict/verdict/clients"
 	"github.com/operator-verdict/verdict/clients/internal/loop"
+	"github.com/operator-verdict/verdict/internal/fault"
 	"github.com/operator-verdict/verdict/internal/kinds"
 	"github.com/operator-verdict/verdict/internal/object"
 )
@@ -154,12 +155,15 @@ func (c *reconciler) pass(ctx context.Context, key client.ObjectKey) (loop.Targe
 	facts, err := c.read(ctx, key)
 	var regarding loop.Target
 	switch {
-	case err != nil || len(facts.Nodes)+len(facts.Machines) == 0:
+	case len(facts.Nodes)+len(facts.Machines) == 0:
 		return regarding, nil, err
 	case len(facts.Nodes) > 0:
 		regarding = loop.Target{Object: facts.Nodes[0], Cluster: c.Guest}
 	default:
 		regarding = loop.Target{Object: facts.Machines[0], Cluster: c.Management}
+	}
+	if err != nil {
+		return regarding, nil, err
 	}
 
 	changes, err := Decide(ctx, c.Conn, facts)
@@ -211,8 +215,11 @@ func (c *reconciler) read(ctx context.Context, key client.ObjectKey) (facts Fact
 		if err != nil || len(controlPlanes) == 0 {
 			return facts, err
 		}
-		byName := func(a, b client.Object) int { return strings.Compare(a.GetName(), b.GetName()) }
-		facts.ControlPlane = slices.MinFunc(controlPlanes, byName)
+		if len(controlPlanes) > 1 {
+			return facts, fault.BadInput("namespace %s has %d HostedControlPlanes, and a guest has one",
+				c.Namespace, len(controlPlanes))
+		}
+		facts.ControlPlane = controlPlanes[0]
 	}
 	return facts, nil
 }
