@@ -11,8 +11,6 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	"google.golang.org/grpc/codes"
-	"google.golang.org/grpc/status"
 
 	verdictv1 "github.com/operator-verdict/verdict/gen/verdict/v1"
 	"github.com/operator-verdict/verdict/internal/testutil/testpki"
@@ -50,7 +48,7 @@ func TestAStandardErrorThatNobodyReadsBlocksNoCall(t *testing.T) {
 	t.Parallel()
 	reader, writer, err := os.Pipe()
 	require.NoError(t, err)
-	cmd := exec.Command(harness.Verdict(), "serve", "--listen", "127.0.0.1:0")
+	cmd := exec.Command(harness.Verdict(), "serve", "--listen", "127.0.0.1:0", "--log-level", "debug")
 	cmd.Stderr = writer
 	require.NoError(t, cmd.Start())
 	t.Cleanup(func() {
@@ -64,9 +62,9 @@ func TestAStandardErrorThatNobodyReadsBlocksNoCall(t *testing.T) {
 	}
 
 	shoots := verdictv1.NewShootServiceClient(dial(t, address[1]))
-	for range 2000 { // Each refusal is logged, and a pipe holds a few hundred of those lines.
-		_, err := shoots.DecideShoot(t.Context(), &verdictv1.DecideShootRequest{})
-		require.Equal(t, codes.InvalidArgument, status.Code(err))
+	for range 2000 { // Each call is logged, and a pipe holds a few hundred of those lines.
+		_, err := shoots.DecideShoot(t.Context(), &verdictv1.DecideShootRequest{Shoot: &verdictv1.Shoot{Name: "fern"}})
+		require.NoError(t, err)
 	}
 }
 
