@@ -69,6 +69,7 @@ func TestEveryCommandsHelpHasAnExample(t *testing.T) {
 }
 
 func TestBadUsageExitsWith2AndSaysWhatToDo(t *testing.T) {
+	t.Setenv("KUBECONFIG", "")
 	for args, want := range map[string]string{
 		"plna":                    "Did you mean this? plan",
 		"plan":                    "either -f FILE or --kubeconfig FILE",

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/go-logr/logr"
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
@@ -47,16 +48,23 @@ func oneOf(word string, choices []string) error {
 
 // scopeFlags say which clusters and objects plan and operate look at.
 type scopeFlags struct {
-	kubeconfig, namespace, seed, graph, graphCA string
-	others                                      map[fleet.Role]*string
+	namespace, seed, graph, graphCA string
+	home                            fleet.Source
+	others                          map[fleet.Role]*fleet.Source
 }
 
 func (s *scopeFlags) add(flags *pflag.FlagSet, kubeconfigUsage string) {
-	flags.StringVar(&s.kubeconfig, "kubeconfig", "", kubeconfigUsage)
-	s.others = map[fleet.Role]*string{}
+	flags.StringVar(&s.home.Kubeconfig, "kubeconfig", "", kubeconfigUsage)
+	flags.StringVar(&s.home.Context, "context", "",
+		"the `name` of the context to use in --kubeconfig, else in $KUBECONFIG, else in ~/.kube/config")
+	s.others = map[fleet.Role]*fleet.Source{}
 	for _, role := range fleet.Roles {
-		usage := fmt.Sprintf("the `file` for the %s cluster, if it is not that of --kubeconfig", role)
-		s.others[role] = flags.String(string(role)+"-kubeconfig", "", usage)
+		source := &fleet.Source{}
+		s.others[role] = source
+		flags.StringVar(&source.Kubeconfig, string(role)+"-kubeconfig", "",
+			fmt.Sprintf("the `file` for the %s cluster, if it is not that of --kubeconfig", role))
+		flags.StringVar(&source.Context, string(role)+"-context", "",
+			fmt.Sprintf("the `name` of the %s cluster's context, in its own kubeconfig or else as for --context", role))
 	}
 	flags.StringVar(&s.namespace, "control-plane-namespace", "",
 		"the guest cluster's `namespace` in the management cluster, where there are several")
@@ -68,9 +76,9 @@ func (s *scopeFlags) add(flags *pflag.FlagSet, kubeconfigUsage string) {
 
 // check refuses empty values. It allows an empty --seed, which means the Shoots without a seed.
 func (s *scopeFlags) check(cmd *cobra.Command) error {
-	names := []string{"kubeconfig", "control-plane-namespace", "release-graph", "release-graph-ca"}
+	names := []string{"kubeconfig", "context", "control-plane-namespace", "release-graph", "release-graph-ca"}
 	for _, role := range fleet.Roles {
-		names = append(names, string(role)+"-kubeconfig")
+		names = append(names, string(role)+"-kubeconfig", string(role)+"-context")
 	}
 	return refuseEmpty(cmd, names...)
 }
@@ -107,12 +115,12 @@ func (s *scopeFlags) releaseGraph() (*release.Graph, error) {
 	return graph, nil
 }
 
-func (s *scopeFlags) clusters() (*fleet.Clusters, error) {
-	others := map[fleet.Role]string{}
-	for role, file := range s.others {
-		others[role] = *file
+func (s *scopeFlags) clusters(logger logr.Logger) (*fleet.Clusters, error) {
+	others := map[fleet.Role]fleet.Source{}
+	for role, source := range s.others {
+		others[role] = *source
 	}
-	return fleet.Open(s.kubeconfig, others)
+	return fleet.Open(s.home, others, logger)
 }
 
 // refuseEmpty keeps an unset shell variable from quietly switching a flag off.

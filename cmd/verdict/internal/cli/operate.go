@@ -67,7 +67,7 @@ undoing a write, it backs off and says so.`,
 	f.BoolVar(&c.fallback, "fallback", false,
 		"while --server is away, decide in process under --policy instead of holding")
 	c.scope.add(f,
-		"the `file` for the cluster that plays every role without its own; in a pod, the pod's cluster by default")
+		"the `file` for the cluster that plays every role without its own; by default the pod's, else $KUBECONFIG")
 	c.decider.add(f, 2*time.Second)
 	c.daemon.add(cmd)
 	return cmd
@@ -88,7 +88,7 @@ func (c *operateCommand) run(ctx context.Context, cmd *cobra.Command) (err error
 	if err != nil {
 		return err
 	}
-	o.Clusters, err = c.scope.clusters()
+	o.Clusters, err = c.scope.clusters(o.Logger)
 	if err != nil {
 		return err
 	}

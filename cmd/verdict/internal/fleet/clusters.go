@@ -2,17 +2,16 @@ package fleet
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"time"
 
+	"github.com/go-logr/logr"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/rest"
-	"k8s.io/client-go/tools/clientcmd"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/operator-verdict/verdict/clients/shoot"
@@ -37,65 +36,54 @@ type Clusters struct {
 	ByRole map[Role]*Cluster
 }
 
-// Open reads kubeconfig files and makes no request. An empty home is the cluster
-// that this pod runs in: a command that may write never falls back on ~/.kube/config.
-func Open(home string, others map[Role]string) (*Clusters, error) {
-	first, err := open(home)
+// Open reads kubeconfig files and makes no request. A role without a kubeconfig has that of
+// home, and without a context either it is home. The files are read again when they change.
+func Open(home Source, others map[Role]Source, logger logr.Logger) (*Clusters, error) {
+	first, err := open(home.orDefault(), logger)
 	if err != nil {
-		return nil, err
+		return nil, fault.BadInput("%v", err)
 	}
 	c := &Clusters{Home: first, ByRole: map[Role]*Cluster{}}
-	byFile := map[string]*Cluster{"": first, home: first}
+	bySource := map[Source]*Cluster{{}: first, home.orDefault(): first}
 	for _, role := range Roles {
-		file := others[role]
-		if byFile[file] == nil {
-			byFile[file], err = open(file)
+		source := others[role]
+		if source.Kubeconfig == "" && source.Context != "" {
+			source = Source{home.Kubeconfig, source.Context}.orDefault()
+		}
+		if bySource[source] == nil {
+			bySource[source], err = open(source, logger)
 			if err != nil {
-				return nil, err
+				return nil, fault.BadInput("%v", err)
 			}
 		}
-		c.ByRole[role] = byFile[file]
+		c.ByRole[role] = bySource[source]
 	}
 	return c, nil
 }
 
-func open(file string) (*Cluster, error) {
-	c, err := configure(file)
-	if err != nil && file != "" {
-		return nil, fault.BadInput("kubeconfig %s: %v", file, err)
-	} else if err != nil {
-		return nil, fault.BadInput("%v", err)
-	}
-	c.Config.QPS = -1 // The API server's own priority and fairness does better than a limit here.
-	c.Config.UserAgent = "verdict/" + process.Version()
-	bounded := rest.CopyConfig(c.Config)
-	bounded.Timeout = time.Minute
-	c.client, err = client.New(bounded, client.Options{Scheme: runtime.NewScheme()})
-	return c, err
-}
-
-// configure uses the file alone. client-go's deferred loader would take an empty one to mean the pod's own cluster.
-func configure(file string) (*Cluster, error) {
-	if file == "" {
-		config, err := rest.InClusterConfig()
-		if errors.Is(err, rest.ErrNotInCluster) {
-			err = errors.New("this is not a pod, so --kubeconfig is required")
-		}
-		return &Cluster{Config: config}, err
-	}
-	raw, err := (&clientcmd.ClientConfigLoadingRules{ExplicitPath: file}).Load()
+func open(source Source, logger logr.Logger) (*Cluster, error) {
+	first, err := source.load()
 	if err != nil {
 		return nil, err
 	}
-	direct := clientcmd.NewDefaultClientConfig(*raw, &clientcmd.ConfigOverrides{})
-	config, err := direct.ClientConfig()
-	if clientcmd.IsEmptyConfig(err) {
-		return nil, errors.New("it has no current context with a server")
-	} else if err != nil {
-		return nil, err
+	server, _, err := rest.DefaultServerUrlFor(first.config)
+	if err != nil {
+		return nil, fmt.Errorf("kubeconfig %s: %w", source.Kubeconfig, err)
 	}
-	namespace, _, err := direct.Namespace()
-	return &Cluster{Config: config, Namespace: namespace}, err
+	transport, err := newRotatingTransport(source, first, logger)
+	if err != nil {
+		return nil, fmt.Errorf("kubeconfig %s: %w", source.Kubeconfig, err)
+	}
+	config := &rest.Config{
+		Host:      server.String(),
+		Transport: transport,
+		QPS:       -1, // The API server's own priority and fairness does better than a limit here.
+		UserAgent: "verdict/" + process.Version(),
+	}
+	bounded := rest.CopyConfig(config)
+	bounded.Timeout = time.Minute
+	reader, err := client.New(bounded, client.Options{Scheme: runtime.NewScheme()})
+	return &Cluster{Config: config, Namespace: first.namespace, client: reader}, err
 }
 
 // Client returns a role's reader.

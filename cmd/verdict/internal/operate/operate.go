@@ -10,7 +10,6 @@ import (
 	"net"
 	"slices"
 	"strings"
-	"sync/atomic"
 	"time"
 
 	"github.com/go-logr/logr"
@@ -61,9 +60,14 @@ func (o Operator) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	sight := newSight(o.Logger)
+	homeCache, err := o.cacheFor(o.Clusters.Home, jobs, sight)
+	if err != nil {
+		return err
+	}
 	mgr, err := manager.New(o.Clusters.Home.Config, manager.Options{
 		Logger:  o.Logger,
-		Cache:   o.cacheFor(o.Clusters.Home, jobs),
+		Cache:   homeCache,
 		Metrics: metricsserver.Options{BindAddress: "0"},
 		// A Lease is a write too, and watchers do not get in each other's way.
 		LeaderElection:                o.LeaderElect && len(o.Apply) > 0,
@@ -74,19 +78,19 @@ func (o Operator) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	roles, err := o.addClusters(mgr, jobs)
+	roles, err := o.addClusters(mgr, jobs, sight)
 	if err != nil {
 		return err
 	}
 	for _, j := range jobs {
-		if err := o.start(mgr, roles, j); err != nil {
+		if err := cmp.Or(o.start(mgr, roles, j), addInformers(ctx, roles, j)); err != nil {
 			return fmt.Errorf("starting %s: %w", j.name(), err)
 		}
 	}
 	if o.LeaderElect && len(o.Apply) > 0 {
 		o.Logger.Info("Standing by until it holds the Lease", "lease", o.LeaseName)
 	}
-	if err := o.serveHTTP(ctx, mgr); err != nil {
+	if err := o.serveHTTP(ctx, mgr, jobs, sight); err != nil {
 		return err
 	}
 	return mgr.Start(ctx)
@@ -182,6 +186,27 @@ func (o Operator) start(mgr manager.Manager, roles map[fleet.Role]cluster.Cluste
 	return nil
 }
 
+// addInformers makes the manager wait for a job's caches at its start. A controller
+// would add them only once it leads, and nothing would wait for them then.
+func addInformers(ctx context.Context, roles map[fleet.Role]cluster.Cluster, j job) error {
+	for _, f := range j.found {
+		// Of the optional kinds the reconcilers follow only the control plane. The others are for plan.
+		if !slices.Contains(j.Needs, f.Need) && !f.PerGuest {
+			continue
+		}
+		in := roles[f.Role]
+		// The cluster's own scheme may have a Go type for the kind, which has an informer of its own.
+		served, err := f.Kind.In(in.GetClient())
+		if err != nil {
+			return err
+		}
+		if _, err := in.GetCache().GetInformer(ctx, served.New()); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // leaseNamespace is one in the home cluster. Only the management cluster has the control plane's.
 func (o Operator) leaseNamespace() string {
 	if o.Clusters.ByRole[fleet.Management] != o.Clusters.Home {
@@ -191,15 +216,12 @@ func (o Operator) leaseNamespace() string {
 }
 
 // addClusters gives roles that share a kubeconfig the same cache.
-func (o Operator) addClusters(mgr manager.Manager, jobs []job) (map[fleet.Role]cluster.Cluster, error) {
+func (o Operator) addClusters(mgr manager.Manager, jobs []job, sight *sight) (map[fleet.Role]cluster.Cluster, error) {
 	made := map[*fleet.Cluster]cluster.Cluster{o.Clusters.Home: mgr}
 	roles := map[fleet.Role]cluster.Cluster{}
 	for role, c := range o.Clusters.ByRole {
 		if made[c] == nil {
-			added, err := cluster.New(c.Config, func(options *cluster.Options) {
-				options.Logger = o.Logger
-				options.Cache = o.cacheFor(c, jobs)
-			})
+			added, err := o.newCluster(c, jobs, sight)
 			if err == nil {
 				err = mgr.Add(added)
 			}
@@ -213,8 +235,19 @@ func (o Operator) addClusters(mgr manager.Manager, jobs []job) (map[fleet.Role]c
 	return roles, nil
 }
 
+func (o Operator) newCluster(c *fleet.Cluster, jobs []job, sight *sight) (cluster.Cluster, error) {
+	cacheOptions, err := o.cacheFor(c, jobs, sight)
+	if err != nil {
+		return nil, err
+	}
+	return cluster.New(c.Config, func(options *cluster.Options) {
+		options.Logger = o.Logger
+		options.Cache = cacheOptions
+	})
+}
+
 // cacheFor keeps a guest's kinds to its namespace, and Shoots to their seed's, so that narrow rights are enough.
-func (o Operator) cacheFor(c *fleet.Cluster, jobs []job) cache.Options {
+func (o Operator) cacheFor(c *fleet.Cluster, jobs []job, sight *sight) (cache.Options, error) {
 	byObject := map[client.Object]cache.ByObject{}
 	seen := map[fleet.Need]bool{}
 	for _, j := range jobs {
@@ -230,14 +263,24 @@ func (o Operator) cacheFor(c *fleet.Cluster, jobs []job) cache.Options {
 			}
 		}
 	}
-	return cache.Options{DefaultTransform: cache.TransformStripManagedFields(), ByObject: byObject}
+	httpClient, err := sight.cacheClient(c)
+	return cache.Options{
+		DefaultTransform: cache.TransformStripManagedFields(),
+		ByObject:         byObject,
+		HTTPClient:       httpClient,
+	}, err
 }
 
-func (o Operator) serveHTTP(ctx context.Context, mgr manager.Manager) error {
+func (o Operator) serveHTTP(ctx context.Context, mgr manager.Manager, jobs []job, sight *sight) error {
 	if o.MetricsListen == "" {
 		return nil
 	}
-	ready := &readiness{}
+	ready := &readiness{sight: sight, clusters: map[*fleet.Cluster]bool{}}
+	for _, j := range jobs {
+		for _, f := range j.found {
+			ready.clusters[o.Clusters.ByRole[f.Role]] = true
+		}
+	}
 	if err := mgr.Add(ready); err != nil {
 		return err
 	}
@@ -246,17 +289,7 @@ func (o Operator) serveHTTP(ctx context.Context, mgr manager.Manager) error {
 		return err
 	}
 	o.Logger.Info("serving", "metrics", listener.Addr().String())
-	server := process.NewProbeServer(metrics.Registry, ready.Load, "the caches have not synced")
+	server := process.NewProbeServer(metrics.Registry, ready.isReady,
+		"the caches have not synced, or a cluster cannot be read; see the log")
 	return mgr.Add(&manager.Server{Name: "metrics", Listener: listener, Server: server})
 }
-
-// readiness is started by the manager once its caches have synced, whether or not
-// it leads. The service plays no part: an operator runs without it.
-type readiness struct{ atomic.Bool }
-
-func (r *readiness) Start(context.Context) error {
-	r.Store(true)
-	return nil
-}
-
-func (*readiness) NeedLeaderElection() bool { return false }
