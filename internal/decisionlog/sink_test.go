@@ -2,6 +2,7 @@ package decisionlog_test
 
 import (
 	"bytes"
+	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -135,4 +136,22 @@ func TestADroppedLineLeavesAGap(t *testing.T) {
 	_, gaps := readFolder(t, folder)
 	require.Len(t, gaps, 1)
 	assert.Equal(t, []uint64{2, 3}, []uint64{gaps[0].First, gaps[0].Last})
+}
+
+func TestASecondWriterIsNotOverwrittenAfterARotation(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "decisions.jsonl")
+	first, err := decisionlog.Open(path, 1, 10)
+	require.NoError(t, err)
+	second, err := decisionlog.Open(path, 1, 10)
+	require.NoError(t, err)
+	calls := 1<<20/len(line) + 1
+	_, err = first.Write([]byte(strings.Repeat(line, calls)))
+	require.NoError(t, err)
+
+	for _, sink := range []io.Writer{second, first, second, first} {
+		_, err = sink.Write([]byte(line))
+		require.NoError(t, err)
+	}
+	logged, _ := readFolder(t, filepath.Dir(path))
+	assert.Equal(t, calls+4, logged)
 }
