@@ -2,6 +2,8 @@
 package textfile
 
 import (
+	"bytes"
+	"compress/gzip"
 	"errors"
 	"fmt"
 	"io"
@@ -70,4 +72,19 @@ func formatSize(bytes int64) string {
 	default:
 		return fmt.Sprintf("%d bytes", bytes)
 	}
+}
+
+// Unpack returns the content of gzip data, of at most limit bytes, and any other data as it is.
+func Unpack(data []byte, limit int64) ([]byte, error) {
+	if !bytes.HasPrefix(data, []byte("\x1F\x8B")) {
+		return data, nil
+	}
+	reader, err := gzip.NewReader(bytes.NewReader(data))
+	if err == nil {
+		data, err = Read(reader, limit)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("is compressed with gzip, and cannot be unpacked: %w", err)
+	}
+	return data, nil
 }

@@ -38,7 +38,7 @@ type Decision struct {
 	// plan adds the decision's rows and notes. It returns only errors that end the whole plan.
 	plan func(context.Context, *run) error
 	// fetch, if set, reads from live clusters what no job lists. Those objects are of the kinds in fetches.
-	fetch   func(context.Context, *Input, *fleet.Clusters, fleet.Scope) error
+	fetch   func(context.Context, *Input, *fleet.Clusters, fleet.Scope) (failures []error)
 	fetches []kinds.Kind
 }
 

@@ -1,7 +1,6 @@
 package decisions
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"maps"
@@ -11,7 +10,6 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/operator-verdict/verdict/cmd/verdict/internal/fleet"
 	"github.com/operator-verdict/verdict/cmd/verdict/internal/manifest"
 	"github.com/operator-verdict/verdict/internal/kinds"
 	"github.com/operator-verdict/verdict/internal/object"
@@ -72,41 +70,6 @@ func (in *Input) AddFiles(files manifest.Result) {
 	}
 }
 
-// AddClusters reads, and only reads, what the decisions need from live clusters. It
-// returns a note for each decision that it had to leave out.
-func (in *Input) AddClusters(ctx context.Context, clusters *fleet.Clusters, scope fleet.Scope) ([]string, error) {
-	var notes []string
-	listed := map[fleet.Need]bool{}
-	for _, d := range All {
-		for _, job := range d.Jobs {
-			found, leftOut, err := clusters.Check(ctx, job, scope)
-			if err != nil {
-				return nil, err
-			}
-			if leftOut != "" {
-				notes = append(notes, d.JobName(job)+" is left out: "+leftOut)
-			}
-			for _, f := range found {
-				if listed[f.Need] {
-					continue
-				}
-				listed[f.Need] = true
-				objects, err := f.Served.ListPaged(ctx, clusters.Client(f.Role), f.ListOptions())
-				if err != nil {
-					return nil, fmt.Errorf("listing %ss: %w", f.Kind.Kind, err)
-				}
-				in.add(objects...)
-			}
-		}
-		if d.fetch != nil {
-			if err := d.fetch(ctx, in, clusters, scope); err != nil {
-				return nil, err
-			}
-		}
-	}
-	return notes, nil
-}
-
 func (in *Input) all(kind kinds.Kind) []client.Object { return in.byKind[kind.GroupKind] }
 
 func (in *Input) inNamespace(kind kinds.Kind, namespace string) []client.Object {
@@ -120,14 +83,30 @@ func (in *Input) get(kind kinds.Kind, name client.ObjectKey) client.Object {
 
 // isBroken says whether an object may be there and unusable. An empty name means any in the namespace.
 func (in *Input) isBroken(kind kinds.Kind, name client.ObjectKey) bool {
-	return in.isLost(kind, name.Name) || slices.ContainsFunc(in.broken[kind.GroupKind], func(o client.Object) bool {
+	return in.isLost(kind, name) || slices.ContainsFunc(in.broken[kind.GroupKind], func(o client.Object) bool {
 		return o.GetNamespace() == name.Namespace && (name.Name == "" || o.GetName() == name.Name)
 	})
 }
 
-// isLost says whether such an object may be in a document that does not parse.
-func (in *Input) isLost(kind kinds.Kind, name string) bool {
-	return slices.ContainsFunc(in.lost, func(l manifest.Lost) bool { return l.MayBe(kind.GroupKind, name) })
+// isLost says whether such an object may be in a part of the input that could not be read.
+func (in *Input) isLost(kind kinds.Kind, name client.ObjectKey) bool {
+	mentioned := slices.ContainsFunc(in.lost, func(l manifest.Lost) bool { return l.MayBe(kind.GroupKind, name.Name) })
+	if mentioned {
+		return true
+	}
+	if name.Name == "" {
+		return in.isIncomplete(kind)
+	}
+	mayHaveIt := func(l manifest.Lost) bool { return l.MayHaveMore(kind.GroupKind) }
+	return in.get(kind, name) == nil && slices.ContainsFunc(in.lost, mayHaveIt)
+}
+
+// isIncomplete says whether the objects of a kind may go on in a part of the input that is missing. A part that
+// does not show the kind counts only if no other file has it, so that it does not stop every decision.
+func (in *Input) isIncomplete(kind kinds.Kind) bool {
+	return slices.ContainsFunc(in.lost, func(l manifest.Lost) bool {
+		return l.MayHaveMore(kind.GroupKind) && (l.Shows(kind.GroupKind) || len(in.all(kind)) == 0)
+	})
 }
 
 // namespaces counts broken objects too: they still show that a second cluster is there.

@@ -2,6 +2,7 @@ package decisions
 
 import (
 	"context"
+	"slices"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -54,6 +55,9 @@ func planNodes(ctx context.Context, r *run) error {
 	if len(nodes) > 0 {
 		noteMissingNodeFacts(r, facts)
 	}
+	if r.in.isIncomplete(kinds.Machine) {
+		dropNodesWithoutMachine(r, &facts)
+	}
 	addBrokenNodeFacts(r, &facts)
 
 	changes, err := node.Decide(ctx, r.Conn, facts)
@@ -84,7 +88,7 @@ func noteMissingNodeFacts(r *run, facts node.Facts) {
 func addBrokenNodeFacts(r *run, facts *node.Facts) {
 	machines := r.in.broken[kinds.Machine.GroupKind]
 	sets := r.in.broken[kinds.MachineSet.GroupKind]
-	if r.in.isLost(kinds.MachineSet, "") {
+	if r.in.isLost(kinds.MachineSet, client.ObjectKey{}) {
 		// A set without a selector may select any Machine.
 		sets = append(sets, unusable(client.ObjectKey{Namespace: facts.Namespace}))
 	}
@@ -97,4 +101,17 @@ func addBrokenNodeFacts(r *run, facts *node.Facts) {
 	if left := len(facts.Nodes) - len(request.GetNodes()); request != nil && left > 0 {
 		r.notef("%s left undecided, as a Machine or MachineSet could not be used", terminal.Count(left, "Node"))
 	}
+}
+
+// dropNodesWithoutMachine keeps a Machine that is in a missing part of the input from passing for an absent one.
+func dropNodesWithoutMachine(r *run, facts *node.Facts) {
+	named := map[string]bool{}
+	for _, machine := range facts.Machines {
+		named[stringAt(machine, "status", "nodeRef", "name")] = true
+	}
+	kept := slices.DeleteFunc(slices.Clone(facts.Nodes), func(o client.Object) bool { return !named[o.GetName()] })
+	if left := len(facts.Nodes) - len(kept); left > 0 {
+		r.notef("%s left undecided, as some Machines may be missing", terminal.Count(left, "Node"))
+	}
+	facts.Nodes = kept
 }

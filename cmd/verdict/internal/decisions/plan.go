@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
 	"github.com/operator-verdict/verdict/clients"
 	"github.com/operator-verdict/verdict/cmd/verdict/internal/terminal"
 	"github.com/operator-verdict/verdict/internal/fault"
@@ -20,6 +22,8 @@ type Plan struct {
 	// Problems are bad input. Notes are what a reader should know to trust the rows.
 	Problems []error
 	Notes    []string
+	// Failures are what live clusters refused or did not answer.
+	Failures []error
 }
 
 // Row is the answer about one subject.
@@ -32,6 +36,8 @@ type Row struct {
 	Claim *Claim
 	// DecidedKeys are those that the decision sets in a Secret, whether or not they change.
 	DecidedKeys []string
+	// Hosted names the HostedCluster or HostedControlPlane that a Secret is decided for.
+	Hosted client.ObjectKey
 	// OffAzure marks the Secret of a cluster on another platform.
 	OffAzure bool
 }

@@ -98,7 +98,8 @@ func groupClaimsByClass(r *run) map[string][]client.Object {
 		isClass := func(o client.Object) bool { return o.GetName() == class }
 		if !slices.ContainsFunc(r.in.all(kinds.NodeClass), isClass) {
 			count := terminal.Count(len(claims[class]), "NodeClaim")
-			r.notef("%s left undecided: the input has no usable OpenshiftEC2NodeClass %s", count, class)
+			err := fault.BadInput("%s left undecided: the input has no usable OpenshiftEC2NodeClass %s", count, class)
+			_ = r.report(err) // It is always bad input.
 		}
 	}
 	return claims

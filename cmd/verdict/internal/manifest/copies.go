@@ -2,8 +2,11 @@ package manifest
 
 import (
 	"fmt"
+	"reflect"
+	"strconv"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 )
 
@@ -13,11 +16,36 @@ type objectID struct {
 	namespace, name string
 }
 
+func idOf(o Object) objectID {
+	return objectID{o.GroupVersionKind().GroupKind(), o.GetNamespace(), o.GetName()}
+}
+
 // copies are the places where one object was found.
 type copies struct {
 	first Object
 	// differing are the sources of the copies that are not the same as the first.
 	differing []string
+}
+
+// add takes a further copy. Of two that differ in nothing that matters, it keeps the later version.
+func (c *copies) add(other Object, sameFacts func(a, b *unstructured.Unstructured) bool) {
+	if reflect.DeepEqual(c.first.Object, other.Object) {
+		return
+	}
+	sameUID := other.GetUID() != "" && other.GetUID() == c.first.GetUID()
+	canCompare := sameFacts != nil && c.first.checkMetadata() == nil && other.checkMetadata() == nil
+	switch {
+	case !sameUID || !canCompare || !sameFacts(c.first.Unstructured, other.Unstructured):
+		c.differing = append(c.differing, other.Source)
+	case resourceVersion(other) > resourceVersion(c.first):
+		c.first = other
+	}
+}
+
+// resourceVersion is 0 where it is not a number.
+func resourceVersion(o Object) uint64 {
+	version, _ := strconv.ParseUint(o.GetResourceVersion(), 10, 64)
+	return version
 }
 
 func (c *copies) check() error {

@@ -1,6 +1,7 @@
 package manifest
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -10,6 +11,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/watch"
 
 	"github.com/operator-verdict/verdict/internal/textfile"
 	"github.com/operator-verdict/verdict/internal/yamldoc"
@@ -20,7 +22,24 @@ const MaxFileSize = 256 << 20
 
 const stdinPath = "-"
 
+// read returns the content of a file, unpacked if it is compressed with gzip.
 func read(path string, stdin io.Reader) ([]byte, error) {
+	data, err := readRaw(path, stdin)
+	if err != nil {
+		return nil, err
+	}
+	data, err = textfile.Unpack(data, MaxFileSize)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", sourceName(path), err)
+	}
+	const tarMark = 256 // The offset of the zero byte before the format's name.
+	if len(data) > tarMark && bytes.HasPrefix(data[tarMark:], []byte("\x00ustar")) {
+		return nil, fmt.Errorf("%s: is a tar archive; unpack it, and name the folder", sourceName(path))
+	}
+	return data, nil
+}
+
+func readRaw(path string, stdin io.Reader) ([]byte, error) {
 	if path != stdinPath {
 		data, err := textfile.ReadFile(path, MaxFileSize)
 		if err != nil {
@@ -59,6 +78,12 @@ type found struct {
 	fields           map[string]any
 	source           string
 	apiVersion, kind string
+	// event is the type of the watch event that holds the object, if one does.
+	event watch.EventType
+}
+
+func (f found) groupKind() schema.GroupKind {
+	return schema.FromAPIVersionAndKind(f.apiVersion, f.kind).GroupKind()
 }
 
 // object fills in what the list implied.
@@ -98,6 +123,10 @@ type contents struct {
 	kindless []string
 	errs     []error
 	lost     []Lost
+	// cut is set if the document, or a part of it, ends before its kind.
+	cut error
+	// pages are the lists that go on in another answer of the API server.
+	pages []page
 	// kubernetes says that there was an object or a list, though perhaps an empty or a bad one.
 	kubernetes bool
 }
@@ -125,6 +154,12 @@ func (c *contents) add(value any, f found) {
 	switch {
 	case f.kind == "List", hasItems && strings.HasSuffix(f.kind, "List"):
 		c.addList(f)
+	case isCut(f):
+		c.addCut(f)
+	case isWatchEvent(f):
+		c.addEvent(f)
+	case isInPlaceOfObjects(f):
+		c.refuseAnswer(f)
 	case f.kind != "" && (f.apiVersion != "" || hasMetadata):
 		c.addObject(f)
 	case hasMetadata && f.apiVersion != "":
@@ -161,7 +196,11 @@ func (c *contents) addList(list found) {
 		implied.kind = strings.TrimSuffix(list.kind, "List")
 		implied.apiVersion = list.apiVersion
 	}
+	before := len(c.objects)
 	c.addItems(items, implied)
+	if isPage(list) {
+		c.pages = append(c.pages, newPage(implied, c.objects[before:]))
+	}
 }
 
 func (c *contents) addItems(items []any, implied found) {

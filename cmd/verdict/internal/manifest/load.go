@@ -7,13 +7,15 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/operator-verdict/verdict/cmd/verdict/internal/terminal"
 	"github.com/operator-verdict/verdict/internal/textfile"
 	"github.com/operator-verdict/verdict/internal/yamldoc"
 )
@@ -24,6 +26,11 @@ type Loader struct {
 	Stdin io.Reader
 	// Wanted picks the kinds to return. When it is nil, all are wanted.
 	Wanted func(schema.GroupKind) bool
+	// Skip, when set, says why a file's objects of a kind are left out, or returns "" to take them.
+	// The reason ends a note such as "skipped 3 Nodes".
+	Skip func(path string, kind schema.GroupKind) (why string)
+	// SameFacts, when set, says whether two different copies with one uid may count as one object.
+	SameFacts func(a, b *unstructured.Unstructured) bool
 	// Progress, when set, is called after each wanted object.
 	Progress func(objectsSoFar int)
 }
@@ -34,7 +41,7 @@ type Result struct {
 	Objects []Object
 	// Problems are the reasons why Objects may lack something that the user meant to give.
 	Problems []Problem
-	// Lost has an entry for each document that does not parse, or does not say what it is.
+	// Lost has an entry for each part of the input that is missing, does not parse, or does not say what it is.
 	Lost []Lost
 	// Notes tell what was skipped without being a problem.
 	Notes []string
@@ -49,16 +56,17 @@ type Problem struct {
 }
 
 // Load reads files, folders, and standard input for "-". Of a folder it reads the .yaml, .yml and .json
-// files at any depth.
+// files at any depth, and those with .gz after such an ending.
 func (l Loader) Load(paths ...string) Result {
 	if l.Wanted == nil {
 		l.Wanted = func(schema.GroupKind) bool { return true }
 	}
-	run := loading{Loader: l, visited: map[string]bool{}, byID: map[objectID]*copies{}}
+	run := loading{Loader: l, visited: map[string]bool{}, byID: map[objectID]*copies{}, skipped: map[skip]int{}}
 	for _, path := range paths {
 		run.named(path)
 	}
 	run.settle()
+	run.noteSkipped()
 	return run.result
 }
 
@@ -70,13 +78,19 @@ type loading struct {
 	byID    map[objectID]*copies
 	inOrder []*copies
 	count   int
+	// skipped counts the objects that Skip left out.
+	skipped map[skip]int
+	// empty and packed are the files in folders that have no content, and those whose form is not read.
+	empty, packed []string
 }
+
+type skip struct{ kind, why string }
 
 // namedFile reads a file that the user gave. Unlike a file in a folder, it must have objects.
 func (l *loading) namedFile(path string) {
 	data, err := read(path, l.Stdin)
 	if err != nil {
-		l.problem(err, nil)
+		l.unreadable(err)
 		return
 	}
 	file := l.file(path, data)
@@ -92,10 +106,13 @@ func (l *loading) namedFile(path string) {
 func (l *loading) folderFile(path string) {
 	data, err := read(path, nil)
 	if err != nil {
-		l.problem(err, nil)
+		l.unreadable(err)
 		return
 	}
 	file := l.file(path, data)
+	if len(data) == 0 {
+		l.empty = append(l.empty, printable(path))
+	}
 	if len(file.broken) > 0 && !mayHold(data, l.Wanted) {
 		l.note("skipped a file that does not parse and names no kind that is needed: %v", file.broken[0])
 		return
@@ -120,44 +137,99 @@ type fileSummary struct {
 func (l *loading) file(path string, data []byte) fileSummary {
 	var summary fileSummary
 	text := sync.OnceValues(func() ([]byte, error) { return textfile.Text(data) })
+	guess := func(doc yamldoc.Document) Lost {
+		whole, err := text()
+		if err != nil {
+			return guessLost(searchable(data))
+		}
+		return guessLost(whole[doc.Start:doc.End])
+	}
+	var events []found
 	for doc := range yamldoc.Parse(data) {
 		summary.documents++
 		source := documentSource(path, doc)
 		value, err := doc.Value()
 		if err != nil {
 			summary.broken = append(summary.broken, fmt.Errorf("%s: %w", source, err))
-			if whole, err := text(); err == nil {
-				summary.lost = append(summary.lost, guessLost(whole[doc.Start:doc.End]))
-			} else {
-				summary.lost = append(summary.lost, guessLost(searchable(data)))
-			}
+			summary.lost = append(summary.lost, guess(doc))
 			continue
 		}
 		contents := contentsOf(value, source)
+		if contents.cut != nil {
+			summary.broken = append(summary.broken, contents.cut)
+			summary.lost = append(summary.lost, guess(doc))
+			continue
+		}
 		summary.kubernetes = summary.kubernetes || contents.kubernetes
-		l.take(contents)
+		l.report(contents)
+		for _, f := range contents.objects {
+			if f.event == "" {
+				l.take(path, f)
+			} else if l.Wanted(f.groupKind()) {
+				events = append(events, f)
+			}
+		}
+	}
+	for _, f := range lastStates(events) {
+		l.take(path, f)
 	}
 	return summary
 }
 
-func (l *loading) take(c contents) {
+// report keeps what is wrong with a document that parses.
+func (l *loading) report(c contents) {
 	for _, err := range c.errs {
 		l.problem(err, nil)
 	}
 	l.result.Lost = append(l.result.Lost, c.lost...)
+	for _, p := range c.pages {
+		if len(p.kinds) == 0 || slices.ContainsFunc(p.kinds, l.Wanted) {
+			l.problem(p.err(), nil)
+			l.result.Lost = append(l.result.Lost, Lost{continued: p.kinds, open: len(p.kinds) == 0})
+		}
+	}
 	if len(c.kindless) > 0 {
 		l.note("%s: skipped, since it has no kind", listSources(c.kindless))
 	}
-	for _, f := range c.objects {
-		if !l.Wanted(schema.FromAPIVersionAndKind(f.apiVersion, f.kind).GroupKind()) {
-			continue
-		}
-		l.add(f.object())
-		l.count++
-		if l.Progress != nil {
-			l.Progress(l.count)
+}
+
+func (l *loading) take(path string, f found) {
+	if !l.Wanted(f.groupKind()) {
+		return
+	}
+	if l.Skip != nil {
+		if why := l.Skip(path, f.groupKind()); why != "" {
+			l.skipped[skip{f.kind, why}]++
+			return
 		}
 	}
+	l.add(f.object())
+	l.count++
+	if l.Progress != nil {
+		l.Progress(l.count)
+	}
+}
+
+// noteSkipped has one note for each reason, since a dump can have thousands of such objects and files.
+func (l *loading) noteSkipped() {
+	var notes []string
+	for s, count := range l.skipped {
+		notes = append(notes, fmt.Sprintf("skipped %s %s", terminal.Count(count, s.kind), s.why))
+	}
+	slices.Sort(notes)
+	l.result.Notes = append(l.result.Notes, notes...)
+	if len(l.empty) > 0 {
+		l.note("%s: skipped, since it is empty", listSources(l.empty))
+	}
+	if len(l.packed) > 0 {
+		l.note("%s: skipped, since it is packed; unpack it if it holds objects", listSources(l.packed))
+	}
+}
+
+// unreadable reports a file or a folder that may hold anything.
+func (l *loading) unreadable(err error) {
+	l.problem(err, nil)
+	l.result.Lost = append(l.result.Lost, Lost{open: true})
 }
 
 func (l *loading) problem(err error, object *Object) {
@@ -193,13 +265,18 @@ func (l *loading) namedFolder(path string) {
 func (l *loading) folder(dir string) (files int) {
 	entries, err := os.ReadDir(dir)
 	if err != nil {
-		l.problem(fmt.Errorf("%s: %w", printable(dir), cmp.Or(errors.Unwrap(err), err)), nil)
+		l.unreadable(fmt.Errorf("%s: %w", printable(dir), cmp.Or(errors.Unwrap(err), err)))
 	}
 	for _, entry := range entries {
 		files += l.folderEntry(filepath.Join(dir, entry.Name()))
 	}
 	return files
 }
+
+var (
+	manifestName = regexp.MustCompile(`(?i)\.(yaml|yml|json)(\.gz)?$`)
+	packedName   = regexp.MustCompile(`(?i)\.(gz|tgz|tar|zip|bz2|xz|zst|7z)$`)
+)
 
 func (l *loading) folderEntry(path string) (files int) {
 	info, err := os.Stat(path)
@@ -209,10 +286,14 @@ func (l *loading) folderEntry(path string) (files int) {
 			return l.folder(path)
 		}
 		return 0
-	case !slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(path))):
-		return 0
 	case errors.Is(err, os.ErrPermission):
-		l.problem(fmt.Errorf("%s: %w", printable(path), os.ErrPermission), nil)
+		// It may be a folder, whatever its name.
+		l.unreadable(fmt.Errorf("%s: %w", printable(path), os.ErrPermission))
+	case !manifestName.MatchString(path):
+		if packedName.MatchString(path) && !strings.Contains(filepath.Base(path), ".log") {
+			l.packed = append(l.packed, printable(path))
+		}
+		return 0
 	case err != nil || !info.Mode().IsRegular():
 		// Opening a pipe would wait for a writer.
 		l.note("%s: skipped, since it is not a regular file", printable(path))
@@ -240,16 +321,17 @@ func (l *loading) add(object Object) {
 	if object.GetName() == "" {
 		missing := fmt.Errorf("%s: metadata.name: is missing; give the object a name", object.Where())
 		l.problem(cmp.Or(object.checkMetadata(), missing), &object)
+		// A file that is cut short within an object's metadata ends like this.
+		l.result.Lost = append(l.result.Lost, Lost{continued: []schema.GroupKind{idOf(object).kind}})
 		return
 	}
-	id := objectID{object.GroupVersionKind().GroupKind(), object.GetNamespace(), object.GetName()}
-	switch known := l.byID[id]; {
-	case known == nil:
-		l.byID[id] = &copies{first: object}
-		l.inOrder = append(l.inOrder, l.byID[id])
-	case !reflect.DeepEqual(known.first.Object, object.Object):
-		known.differing = append(known.differing, object.Source)
+	id := idOf(object)
+	if known := l.byID[id]; known != nil {
+		known.add(object, l.SameFacts)
+		return
 	}
+	l.byID[id] = &copies{first: object}
+	l.inOrder = append(l.inOrder, l.byID[id])
 }
 
 // settle waits for the end of the input, since the last document may contradict the first.

@@ -1,12 +1,11 @@
 package plan
 
 import (
-	"encoding/base64"
+	"bufio"
+	"bytes"
+	"fmt"
 	"io"
 	"slices"
-	"strings"
-
-	corev1 "k8s.io/api/core/v1"
 
 	"github.com/operator-verdict/verdict/cmd/verdict/internal/decisions"
 	"github.com/operator-verdict/verdict/cmd/verdict/internal/terminal"
@@ -27,77 +26,64 @@ type jsonDecision struct {
 	Trace     []terminal.Check `json:"trace,omitempty"`
 }
 
-type jsonPlan struct {
-	Decisions []jsonDecision  `json:"decisions"`
-	Objects   []object.Fields `json:"objects"`
+// writeJSON writes every decision, and each object that would change.
+func writeJSON(w io.Writer, rows []decisions.Row) error {
+	out := bufio.NewWriter(w)
+	fmt.Fprint(out, "{\n  \"decisions\": ")
+	if err := writeJSONList(out, rows, decisionOf); err != nil {
+		return err
+	}
+	fmt.Fprint(out, ",\n  \"objects\": ")
+	changing := slices.DeleteFunc(slices.Clone(rows), func(row decisions.Row) bool { return row.After == nil })
+	if err := writeJSONList(out, changing, objectOf); err != nil {
+		return err
+	}
+	fmt.Fprint(out, "\n}\n")
+	return out.Flush()
 }
 
-// writeJSON writes every decision, and each object that would change, whole.
-func writeJSON(w io.Writer, rows []decisions.Row) error {
-	plan := jsonPlan{Decisions: []jsonDecision{}, Objects: []object.Fields{}}
-	for _, row := range rows {
-		d := row.Decision
-		plan.Decisions = append(plan.Decisions, jsonDecision{
-			Decision: row.Name, Subject: terminal.SubjectOf(d),
-			Action: contract.ActionName(d.GetAction()), Reason: d.GetReason(), Message: d.GetMessage(),
-			Hold: row.Hold, Claim: row.Claim, Overrides: row.Policy.GetOverrides(), ID: row.ID,
-			Trace: terminal.Checks(d),
-		})
-		if row.After != nil {
-			after, err := objectOf(row)
-			if err != nil {
-				return err
-			}
-			plan.Objects = append(plan.Objects, after)
-		}
+// writeJSONList writes the value of a top-level key. It encodes one row at a time, since a fleet's plan as one
+// value would raise the peak memory by a third or more. The caller's Flush reports a failure to write.
+func writeJSONList[Item any](out *bufio.Writer, rows []decisions.Row, itemOf func(decisions.Row) (Item, error)) error {
+	if len(rows) == 0 {
+		fmt.Fprint(out, "[]")
+		return nil
 	}
-	return terminal.NewJSONEncoder(w).Encode(plan)
+	const margin = "    "
+	var encoded bytes.Buffer
+	encoder := terminal.NewJSONEncoder(&encoded)
+	encoder.SetIndent(margin, "  ")
+	separator := "["
+	for _, row := range rows {
+		item, err := itemOf(row)
+		if err != nil {
+			return err
+		}
+		encoded.Reset()
+		if err := encoder.Encode(item); err != nil {
+			return err
+		}
+		fmt.Fprintf(out, "%s\n%s%s", separator, margin, bytes.TrimSpace(encoded.Bytes()))
+		separator = ","
+	}
+	fmt.Fprint(out, "\n  ]")
+	return nil
+}
+
+func decisionOf(row decisions.Row) (jsonDecision, error) {
+	d := row.Decision
+	return jsonDecision{
+		Decision: row.Name, Subject: terminal.SubjectOf(d),
+		Action: contract.ActionName(d.GetAction()), Reason: d.GetReason(), Message: d.GetMessage(),
+		Hold: row.Hold, Claim: row.Claim, Overrides: row.Policy.GetOverrides(), ID: row.ID,
+		Trace: terminal.Checks(d),
+	}, nil
 }
 
 func objectOf(row decisions.Row) (object.Fields, error) {
 	after, err := object.Copy(row.After)
-	if err != nil || object.Kind(row.After) != "Secret" || row.Before == nil {
+	if err != nil || !isSecret(row.After) {
 		return after, err
 	}
-	before, err := object.Copy(row.Before)
-	if err != nil {
-		return nil, err
-	}
-	redact(after, before, row.DecidedKeys)
-	return after, nil
-}
-
-const redacted = "REDACTED"
-
-// redact hides every value that was read from a Secret. Those that the decision
-// sets come from the hosted cluster's spec, and stay.
-func redact(secret, before object.Fields, decided []string) {
-	var hidden []string
-	for _, section := range []string{"data", "stringData"} {
-		for key, value := range object.At(before, section) {
-			text, _ := value.(string)
-			hidden = append(hidden, text)
-			if decoded, err := base64.StdEncoding.DecodeString(text); err == nil {
-				hidden = append(hidden, string(decoded))
-			}
-			_, kept := object.At(secret, section)[key]
-			// A value in data that stringData overrides is not the decided one.
-			_, shadowed := object.At(secret, "stringData")[key]
-			if kept && (!slices.Contains(decided, key) || section == "data" && shadowed) {
-				object.At(secret, section)[key] = redacted
-			}
-		}
-	}
-
-	// Other tools keep a copy of the object in an annotation, as kubectl does.
-	const minLength = 6 // A shorter value would match by chance.
-	annotations := object.At(secret, "metadata", "annotations")
-	for key, value := range annotations {
-		text, _ := value.(string)
-		isQuoted := func(h string) bool { return len(h) >= minLength && strings.Contains(text, h) }
-		looksLikeCopy := strings.Contains(text, `"data"`) || strings.Contains(text, `"stringData"`)
-		if key == corev1.LastAppliedConfigAnnotation || looksLikeCopy || slices.ContainsFunc(hidden, isQuoted) {
-			annotations[key] = redacted
-		}
-	}
+	return printableSecret(after, row), nil
 }

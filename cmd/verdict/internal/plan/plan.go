@@ -7,11 +7,9 @@ import (
 	"fmt"
 
 	"github.com/go-logr/logr"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/operator-verdict/verdict/cmd/verdict/internal/decisions"
 	"github.com/operator-verdict/verdict/cmd/verdict/internal/fleet"
-	"github.com/operator-verdict/verdict/cmd/verdict/internal/manifest"
 	"github.com/operator-verdict/verdict/cmd/verdict/internal/terminal"
 	"github.com/operator-verdict/verdict/internal/contract"
 	"github.com/operator-verdict/verdict/internal/decisionlog"
@@ -32,7 +30,7 @@ type Command struct {
 	JSON, Explain bool
 }
 
-// Run prints the plan. It returns the bad objects as errors, after it has printed the answers about the rest.
+// Run prints the plan. It returns what could not be read as errors, after it has printed the other answers.
 func (c Command) Run(ctx context.Context) error {
 	closeLog, err := c.startLog()
 	if err != nil {
@@ -71,14 +69,12 @@ func (c Command) decide(ctx context.Context) (decisions.Plan, error) {
 	progress := terminal.NewProgress(c.Err)
 	defer progress.Clear()
 	in := decisions.NewInput()
-	var problems []error
+	var problems, failures []error
 	if len(c.Files) > 0 {
-		wanted := decisions.Kinds()
-		files := manifest.Loader{
-			Stdin:    c.In,
-			Wanted:   func(kind schema.GroupKind) bool { return wanted[kind] },
-			Progress: progress.Counter("read %d objects"),
-		}.Load(c.Files...)
+		loader := decisions.NewLoader(c.Namespace)
+		loader.Stdin = c.In
+		loader.Progress = progress.Counter("read %d objects")
+		files := loader.Load(c.Files...)
 		in.AddFiles(files)
 		progress.Clear()
 		c.Say(files.Notes)
@@ -86,15 +82,14 @@ func (c Command) decide(ctx context.Context) (decisions.Plan, error) {
 			problems = append(problems, problem.Err)
 		}
 	} else {
-		notes, err := in.AddClusters(ctx, c.Clusters, c.Scope)
-		if err != nil {
-			return decisions.Plan{}, err
-		}
+		var notes []string
+		notes, failures = in.AddClusters(ctx, c.Clusters, c.Scope)
 		c.Say(notes)
 	}
 	ctx = logr.NewContext(ctx, logr.New(noteSink{c.Streams, map[string]bool{}}))
 	plan, err := decisions.MakePlan(ctx, c.Settings, in, progress.Counter("deciding, call %d"))
 	plan.Problems = append(problems, plan.Problems...)
+	plan.Failures = failures
 	return plan, err
 }
 
@@ -108,14 +103,14 @@ func (c Command) print(plan decisions.Plan) (err error) {
 		return err
 	}
 	c.Say(plan.Notes)
-	if len(plan.Rows)+len(plan.Problems) == 0 {
+	if len(plan.Rows)+len(plan.Problems)+len(plan.Failures) == 0 {
 		var about []string
 		for _, d := range decisions.All {
 			about = append(about, d.About...)
 		}
 		c.Sayf("nothing to decide: plan is about %s; for workloads, use verdict inject", terminal.List(about))
 	}
-	return terminal.BadInput(errors.Join(plan.Problems...))
+	return errors.Join(errors.Join(plan.Failures...), terminal.BadInput(errors.Join(plan.Problems...)))
 }
 
 // noteSink is the clients' logger during a plan. It says each error once, and nothing else.

@@ -66,11 +66,18 @@ func details(row decisions.Row) []string {
 		if row.Before == nil {
 			lines = append(lines, "+ would be created")
 		}
-		for _, line := range object.Diff(row.Before, row.After) {
+		for _, line := range diff(row) {
 			lines = append(lines, "~ "+terminal.Text(line))
 		}
 	}
 	return append(lines, terminal.Trace(row.Decision)...)
+}
+
+func diff(row decisions.Row) []string {
+	if isSecret(row.After) {
+		return secretDiff(row)
+	}
+	return object.Diff(row.Before, row.After)
 }
 
 func total(rows []decisions.Row, notShown int) string {

@@ -1,0 +1,83 @@
+package decisions
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/operator-verdict/verdict/cmd/verdict/internal/fleet"
+	"github.com/operator-verdict/verdict/cmd/verdict/internal/manifest"
+)
+
+// NewLoader returns a reader of the files that a plan is made from. The control plane namespace may be empty.
+func NewLoader(namespace string) manifest.Loader {
+	wanted := Kinds()
+	dumps := hostedDumps{namespace: namespace, guestKinds: guestKinds(), reasons: map[string]string{}}
+	return manifest.Loader{
+		Wanted:    func(kind schema.GroupKind) bool { return wanted[kind] },
+		Skip:      dumps.whySkip,
+		SameFacts: sameFacts,
+	}
+}
+
+func guestKinds() map[schema.GroupKind]bool {
+	all := map[schema.GroupKind]bool{}
+	for _, d := range All {
+		for _, job := range d.Jobs {
+			for _, need := range slices.Concat(job.Needs, job.Wants) {
+				if need.Role == fleet.Guest {
+					all[need.Kind.GroupKind] = true
+				}
+			}
+		}
+	}
+	return all
+}
+
+// `hypershift dump cluster` writes the management cluster at the top, and its guest in a folder with this prefix.
+const guestFolderPrefix = "hostedcluster-"
+
+// hostedDumps tells the guest's objects from those of the other clusters in such a dump.
+type hostedDumps struct {
+	namespace  string
+	guestKinds map[schema.GroupKind]bool
+	// reasons remembers the answer for each cluster's folder.
+	reasons map[string]string
+}
+
+func (d hostedDumps) whySkip(path string, kind schema.GroupKind) string {
+	if !d.guestKinds[kind] {
+		return ""
+	}
+	folder := clusterFolder(path)
+	if _, known := d.reasons[folder]; !known && folder != "" {
+		d.reasons[folder] = d.whyNotTheGuest(folder)
+	}
+	return d.reasons[folder]
+}
+
+func (d hostedDumps) whyNotTheGuest(folder string) string {
+	entries, _ := os.ReadDir(folder) // The loader reports a folder that it cannot read.
+	isGuest := func(e os.DirEntry) bool { return e.IsDir() && strings.HasPrefix(e.Name(), guestFolderPrefix) }
+	if i := slices.IndexFunc(entries, isGuest); i >= 0 {
+		return "of the management cluster, as a guest's are under " + entries[i].Name() + "/"
+	}
+	name, ofGuest := strings.CutPrefix(filepath.Base(folder), guestFolderPrefix)
+	if ofGuest && d.namespace != "" && !strings.HasSuffix(d.namespace, "-"+strings.ReplaceAll(name, ".", "-")) {
+		return "under " + guestFolderPrefix + name + "/, as that is not the guest of " + d.namespace
+	}
+	return ""
+}
+
+// clusterFolder returns the top of the gathered cluster that has a file among its cluster-scoped resources, or "".
+func clusterFolder(path string) string {
+	if absolute, err := filepath.Abs(path); err == nil {
+		path = absolute
+	}
+	const separator = string(filepath.Separator)
+	end := strings.LastIndex(path, separator+"cluster-scoped-resources"+separator)
+	return path[:max(end, 0)]
+}
