@@ -33,7 +33,7 @@ func Decide(
 	if err != nil {
 		return clients.Change{}, object.Blame(workload, err)
 	}
-	change, err := Apply(workload, request, response)
+	change, err := apply(workload, request, response, facts)
 	change.ID = id
 	return change, err
 }
@@ -42,12 +42,28 @@ func Decide(
 func Apply(
 	workload client.Object, request *verdictv1.DecideSidecarRequest, response *verdictv1.DecideSidecarResponse,
 ) (clients.Change, error) {
+	return apply(workload, request, response, Facts{Profile: request.GetProfile()})
+}
+
+func apply(
+	workload client.Object,
+	request *verdictv1.DecideSidecarRequest, response *verdictv1.DecideSidecarResponse, facts Facts,
+) (clients.Change, error) {
 	if err := check(request, response); err != nil {
+		return clients.Change{}, err
+	}
+	before, err := object.Copy(workload)
+	if err != nil {
+		return clients.Change{}, err
+	}
+	path := podSpecPath(workload)
+	security, err := minterSecurity(workload, before, path, facts)
+	if err != nil {
 		return clients.Change{}, err
 	}
 	return ask.Change(response, workload, func(fields object.Fields) {
 		for _, minter := range response.GetMinters() {
-			inject(object.Make(fields, podSpecPath(workload)...), minter)
+			inject(object.Make(fields, path...), minter, security)
 		}
 	})
 }
@@ -69,13 +85,10 @@ func check(request *verdictv1.DecideSidecarRequest, response *verdictv1.DecideSi
 func checkMinter(request *verdictv1.DecideSidecarRequest, m *verdictv1.Minter) error {
 	w := request.GetWorkload()
 	volume := m.GetTokenVolume()
-	has := func(containers []*verdictv1.Container, name string) bool {
-		return slices.ContainsFunc(containers, func(c *verdictv1.Container) bool { return c.GetName() == name })
-	}
 	dangling := slices.ContainsFunc(m.GetVolumeMounts(), func(mount *verdictv1.VolumeMount) bool {
 		return mount.GetName() != volume.GetName() && !slices.Contains(w.GetVolumes(), mount.GetName())
 	})
-	badRequest := slices.ContainsFunc(m.GetRequests(), func(r *verdictv1.KeyValue) bool {
+	badAmount := slices.ContainsFunc(slices.Concat(m.GetRequests(), m.GetLimits()), func(r *verdictv1.KeyValue) bool {
 		_, err := resource.ParseQuantity(r.GetValue())
 		return err != nil
 	})
@@ -90,12 +103,19 @@ func checkMinter(request *verdictv1.DecideSidecarRequest, m *verdictv1.Minter) e
 		return fault.BadAnswer("the container %q is not a token minter", m.GetName())
 	case dangling:
 		return fault.BadAnswer("%s would mount a volume that the pod does not have", m.GetName())
-	case badRequest:
-		return fault.BadAnswer("%s has a resource request that is not a quantity", m.GetName())
-	case volume != nil && !has(w.GetContainers(), volume.GetContainer()),
-		m.GetBeforeInitContainer() != "" && !has(w.GetInitContainers(), m.GetBeforeInitContainer()):
+	case badAmount:
+		return fault.BadAnswer("%s has a resource request or limit that is not a quantity", m.GetName())
+	case volume != nil && !hasContainer(w.GetContainers(), volume.GetContainer()),
+		m.GetBeforeInitContainer() != "" && !hasContainer(w.GetInitContainers(), m.GetBeforeInitContainer()):
 		return fault.BadAnswer("it names a container that the pod does not have")
+	case request.GetTokenContainer() != "" && volume.GetContainer() != request.GetTokenContainer():
+		return fault.BadAnswer("it gives the token to %q, not to %q; the service may be too old to choose a container",
+			volume.GetContainer(), request.GetTokenContainer())
 	default:
 		return nil
 	}
+}
+
+func hasContainer(containers []*verdictv1.Container, name string) bool {
+	return slices.ContainsFunc(containers, func(c *verdictv1.Container) bool { return c.GetName() == name })
 }

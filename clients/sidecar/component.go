@@ -72,6 +72,8 @@ func (c Component) facts(versions Versions) (Facts, error) {
 		KubeconfigSecret: c.KubeconfigSecret,
 		KubeconfigVolume: c.KubeconfigVolume,
 		Profile:          c.Profile,
+		// HyperShift gives all containers their security contexts in a later step.
+		NoSecurityContext: true,
 	}
 	if !c.AfterAPIServer {
 		facts.Mode = verdictv1.SidecarMode_SIDECAR_MODE_CONTAINER

@@ -1,14 +1,13 @@
 package sidecar
 
 import (
-	"strings"
+	"cmp"
 
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	verdictv1 "github.com/operator-verdict/verdict/gen/verdict/v1"
 	"github.com/operator-verdict/verdict/internal/contract"
-	"github.com/operator-verdict/verdict/internal/fault"
 	"github.com/operator-verdict/verdict/internal/kinds"
 	"github.com/operator-verdict/verdict/internal/object"
 )
@@ -31,9 +30,19 @@ type Facts struct {
 	Mode             verdictv1.SidecarMode
 	Profile          verdictv1.SidecarProfile
 
+	// Container names the container that reads the token. If empty, it is the first.
+	Container string
+	// Namespace is where a workload that names no namespace will go. It is not written into the workload.
+	Namespace string
+	// NoSecurityContext keeps a new minter from getting what [SecurityContext] returns, for a caller
+	// that sets security contexts afterwards. The CSI profile implies it.
+	NoSecurityContext bool
+
 	// Labels select the policy's overrides, together with the workload's, which go over them.
 	Labels map[string]string
 }
+
+func (f Facts) isCSI() bool { return f.Profile == verdictv1.SidecarProfile_SIDECAR_PROFILE_CSI }
 
 // Request turns a Pod, or a workload with a pod template, into a request. It may
 // be typed or unstructured.
@@ -45,20 +54,32 @@ func Request(workload client.Object, facts Facts) (*verdictv1.DecideSidecarReque
 	return newRequest(workload, fields, podSpecPath(workload), facts)
 }
 
-// newRequest reads the pod spec at a path in fields. The workload gives only the kind, name and labels.
+// newRequest reads the pod spec at a path in fields. The workload gives only the kind, name, labels
+// and volume claim templates.
 func newRequest(
 	workload client.Object, fields object.Fields, path []string, facts Facts,
 ) (*verdictv1.DecideSidecarRequest, error) {
-	pod, err := object.ReadFields[podView](object.At(fields, path...))
+	pod, err := readPod(workload, fields, path)
 	if err != nil {
-		return nil, object.Blame(workload, fault.BadInput("%s.%v", strings.Join(path, "."), err))
+		return nil, err
+	}
+	claims, err := claimTemplates(workload)
+	if err != nil {
+		return nil, err
 	}
 	account := facts.ServiceAccount
 	request := &verdictv1.DecideSidecarRequest{
 		Labels: contract.RequestLabels(facts.Labels, workload.GetLabels()),
 		Workload: &verdictv1.Workload{
-			Kind: object.Kind(workload), Namespace: workload.GetNamespace(), Name: workload.GetName(),
-			Containers: containersOf(pod.Containers), InitContainers: containersOf(pod.InitContainers),
+			Kind:           object.Kind(workload),
+			Namespace:      cmp.Or(workload.GetNamespace(), facts.Namespace),
+			Name:           workload.GetName(),
+			Containers:     containersOf(pod.Containers),
+			InitContainers: containersOf(pod.InitContainers),
+			Volumes:        append(pod.volumeNames(), claims...),
+			RestartPolicy:  pod.RestartPolicy,
+			Windows:        pod.runsOnWindows(),
+			PodResources:   pod.sharedResources(),
 		},
 		KubeVersion:      facts.Versions.Server,
 		KubeletVersions:  facts.Versions.Kubelets,
@@ -73,41 +94,28 @@ func newRequest(
 		KubeconfigVolume: facts.KubeconfigVolume,
 		Mode:             facts.Mode,
 		Profile:          facts.Profile,
-	}
-	for _, volume := range pod.Volumes {
-		request.Workload.Volumes = append(request.Workload.Volumes, volume.Name)
+		TokenContainer:   facts.Container,
+		AppliesLimits:    true,
 	}
 	return request, nil
 }
 
-type podView struct {
-	Containers     []containerView `json:"containers"`
-	InitContainers []containerView `json:"initContainers"`
-	Volumes        []struct {
-		Name string `json:"name"`
-	} `json:"volumes"`
+type claimTemplatesView struct {
+	Spec struct {
+		Templates []struct {
+			Metadata nameView `json:"metadata"`
+		} `json:"volumeClaimTemplates"`
+	} `json:"spec"`
 }
 
-type containerView struct {
-	Name         string `json:"name"`
-	VolumeMounts []struct {
-		Name      string `json:"name"`
-		MountPath string `json:"mountPath"`
-		ReadOnly  bool   `json:"readOnly"`
-	} `json:"volumeMounts"`
-}
-
-func containersOf(views []containerView) []*verdictv1.Container {
-	var containers []*verdictv1.Container
-	for _, view := range views {
-		container := &verdictv1.Container{Name: view.Name}
-		for _, m := range view.VolumeMounts {
-			mount := &verdictv1.VolumeMount{Name: m.Name, MountPath: m.MountPath, ReadOnly: m.ReadOnly}
-			container.VolumeMounts = append(container.VolumeMounts, mount)
-		}
-		containers = append(containers, container)
+// claimTemplates names the volumes that a StatefulSet's controller adds to each of its pods.
+func claimTemplates(workload client.Object) ([]string, error) {
+	view, err := object.Read[claimTemplatesView](workload)
+	var names []string
+	for _, template := range view.Spec.Templates {
+		names = append(names, template.Metadata.Name)
 	}
-	return containers
+	return names, err
 }
 
 func podSpecPath(workload client.Object) []string { return kinds.PodSpecPath(object.Kind(workload)) }

@@ -74,7 +74,7 @@ func (i *Injector) Inject(ctx context.Context, workload, stored client.Object, f
 }
 
 // InjectPodSpec is Inject for an operator that builds the pod spec apart from its
-// workload, which here only gives the kind, name and labels.
+// workload, which here only gives the kind, name, labels and volume claim templates.
 func (i *Injector) InjectPodSpec(
 	ctx context.Context, workload client.Object, spec, stored *corev1.PodSpec, facts Facts,
 ) (Result, error) {
@@ -116,13 +116,21 @@ func (i *Injector) edit(
 ) (Result, error) {
 	var result Result
 	after, err := object.Edit(holder, func(fields object.Fields) error {
-		response, err := i.ask(ctx, workload, fields, path, facts)
+		request, err := newRequest(workload, fields, path, facts)
+		if err != nil {
+			return err
+		}
+		security, err := minterSecurity(workload, fields, path, facts)
+		if err != nil {
+			return err
+		}
+		response, err := i.ask(ctx, workload, request)
 		minters := response.GetMinters()
 		switch decision := response.GetDecision(); {
 		case clients.IsHold(err):
 			result.RequeueAfter = i.outage.Pause()
 			var complete bool
-			minters, complete = i.storedMinters(stored, object.At(fields, path...), facts)
+			minters, complete = i.storedMinters(stored, request.GetWorkload(), facts)
 			if !complete {
 				return err
 			}
@@ -137,7 +145,7 @@ func (i *Injector) edit(
 			i.rememberCloudToken(facts, minters)
 		}
 		for _, minter := range minters {
-			inject(object.Make(fields, path...), minter)
+			inject(object.Make(fields, path...), minter, security)
 		}
 		return nil
 	})
@@ -148,14 +156,10 @@ func (i *Injector) edit(
 }
 
 func (i *Injector) ask(
-	ctx context.Context, workload client.Object, fields object.Fields, path []string, facts Facts,
+	ctx context.Context, workload client.Object, request *verdictv1.DecideSidecarRequest,
 ) (*verdictv1.DecideSidecarResponse, error) {
-	request, err := newRequest(workload, fields, path, facts)
-	if err != nil {
-		return nil, err
-	}
 	response := &verdictv1.DecideSidecarResponse{}
-	_, err = ask.Call(ctx, i.Conn, request, response)
+	_, err := ask.Call(ctx, i.Conn, request, response)
 	if err == nil {
 		err = check(request, response)
 	}
@@ -174,7 +178,7 @@ func (i *Injector) ask(
 // storedMinters stands in for an answer during an outage. It is not complete if the
 // workload is new, or if writing it with these minters alone could leave it without a token.
 func (i *Injector) storedMinters(
-	stored *corev1.PodSpec, fresh object.Fields, facts Facts,
+	stored *corev1.PodSpec, fresh *verdictv1.Workload, facts Facts,
 ) (minters []*verdictv1.Minter, complete bool) {
 	// An empty object, as a Get that found nothing leaves it, is not a stored workload.
 	if stored == nil || len(stored.Containers) == 0 {

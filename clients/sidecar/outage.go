@@ -9,7 +9,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	verdictv1 "github.com/operator-verdict/verdict/gen/verdict/v1"
-	"github.com/operator-verdict/verdict/internal/object"
 )
 
 // wantedMinter is the minter for one token that the facts ask for.
@@ -21,7 +20,7 @@ type wantedMinter struct {
 // wantedMinters lists them in the order of an answer. A workload may have minters of its
 // own besides, which are no business of the decision.
 func wantedMinters(facts Facts) []wantedMinter {
-	if facts.Profile == verdictv1.SidecarProfile_SIDECAR_PROFILE_CSI {
+	if facts.isCSI() {
 		return []wantedMinter{{name: minterSuffix, cloud: true}}
 	}
 	var wanted []wantedMinter
@@ -36,7 +35,7 @@ func wantedMinters(facts Facts) []wantedMinter {
 
 // storedMinter reads from a stored pod what a decision once added to it, or returns nil if the
 // pod has no such minter. What the operator added afterwards is left out: it will add that again.
-func storedMinter(stored *corev1.PodSpec, fresh object.Fields, name string, facts Facts) *verdictv1.Minter {
+func storedMinter(stored *corev1.PodSpec, fresh *verdictv1.Workload, name string, facts Facts) *verdictv1.Minter {
 	container, placement := findStored(stored, name)
 	if container == nil {
 		return nil
@@ -49,10 +48,8 @@ func storedMinter(stored *corev1.PodSpec, fresh object.Fields, name string, fact
 		Args:            container.Args,
 		ImagePullPolicy: string(container.ImagePullPolicy),
 	}
-	for _, resource := range slices.Sorted(maps.Keys(container.Resources.Requests)) {
-		quantity := container.Resources.Requests[resource]
-		minter.Requests = append(minter.Requests, &verdictv1.KeyValue{Key: string(resource), Value: quantity.String()})
-	}
+	minter.Requests = amountsOf(container.Resources.Requests, fresh.GetPodResources())
+	minter.Limits = amountsOf(container.Resources.Limits, fresh.GetPodResources())
 	if probe := container.StartupProbe; probe != nil && probe.Exec != nil {
 		minter.StartupProbe = &verdictv1.StartupProbe{
 			Command: probe.Exec.Command, PeriodSeconds: probe.PeriodSeconds, FailureThreshold: probe.FailureThreshold,
@@ -66,14 +63,28 @@ func storedMinter(stored *corev1.PodSpec, fresh object.Fields, name string, fact
 			minter.VolumeMounts = append(minter.VolumeMounts, mount)
 		}
 	}
-	initReader := firstReader(stored.InitContainers, fresh, initContainers, token.GetName())
+	initReader := firstReader(stored.InitContainers, fresh.GetInitContainers(), token.GetName())
 	minter.BeforeInitContainer = initReader.GetContainer()
-	if facts.Profile == verdictv1.SidecarProfile_SIDECAR_PROFILE_CSI {
+	if facts.isCSI() {
 		minter.TerminationMessagePolicy = string(container.TerminationMessagePolicy)
 	} else {
-		minter.TokenVolume = firstReader(stored.Containers, fresh, containers, token.GetName())
+		readers := slices.DeleteFunc(slices.Clone(fresh.GetContainers()), func(c *verdictv1.Container) bool {
+			return facts.Container != "" && c.GetName() != facts.Container
+		})
+		minter.TokenVolume = firstReader(stored.Containers, readers, token.GetName())
 	}
 	return minter
+}
+
+// amountsOf lists requests or limits, without those that the fresh pod sets as a whole.
+func amountsOf(list corev1.ResourceList, shared []string) []*verdictv1.KeyValue {
+	var amounts []*verdictv1.KeyValue
+	for _, name := range slices.Sorted(maps.Keys(list)) {
+		if quantity := list[name]; !slices.Contains(shared, string(name)) {
+			amounts = append(amounts, &verdictv1.KeyValue{Key: string(name), Value: quantity.String()})
+		}
+	}
+	return amounts
 }
 
 func findStored(pod *corev1.PodSpec, name string) (*corev1.Container, verdictv1.Placement) {
@@ -107,9 +118,9 @@ func mountFor(container *corev1.Container, flag string) *verdictv1.VolumeMount {
 
 // firstReader finds the first stored container that mounts a volume and that the fresh
 // pod has in the same list, other than a minter. It returns nil if there is none.
-func firstReader(stored []corev1.Container, fresh object.Fields, list, volume string) *verdictv1.TokenVolume {
+func firstReader(stored []corev1.Container, fresh []*verdictv1.Container, volume string) *verdictv1.TokenVolume {
 	for _, container := range stored {
-		if strings.HasSuffix(container.Name, minterSuffix) || find(fresh, list, container.Name) == nil {
+		if strings.HasSuffix(container.Name, minterSuffix) || !hasContainer(fresh, container.Name) {
 			continue
 		}
 		for _, mount := range container.VolumeMounts {
@@ -122,8 +133,9 @@ func firstReader(stored []corev1.Container, fresh object.Fields, list, volume st
 }
 
 // fits says whether a stored minter still has all that it needs in a pod that was rendered afresh.
-func fits(minter *verdictv1.Minter, fresh object.Fields) bool {
+func fits(minter *verdictv1.Minter, fresh *verdictv1.Workload) bool {
 	return !slices.ContainsFunc(minter.GetVolumeMounts(), func(mount *verdictv1.VolumeMount) bool {
-		return mount.GetName() != minter.GetTokenVolume().GetName() && find(fresh, volumes, mount.GetName()) == nil
+		name := mount.GetName()
+		return name != minter.GetTokenVolume().GetName() && !slices.Contains(fresh.GetVolumes(), name)
 	})
 }

@@ -6,6 +6,8 @@ import (
 	"reflect"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/runtime"
+
 	verdictv1 "github.com/operator-verdict/verdict/gen/verdict/v1"
 	"github.com/operator-verdict/verdict/internal/object"
 )
@@ -23,8 +25,9 @@ var listFor = map[verdictv1.Placement]string{
 	verdictv1.Placement_PLACEMENT_INIT_CONTAINER: initContainers,
 }
 
-// inject puts one minter into a pod spec. Doing it again changes nothing.
-func inject(pod object.Fields, m *verdictv1.Minter) {
+// inject puts one minter into a pod spec, with the security context if it is new there.
+// Doing it again changes nothing.
+func inject(pod object.Fields, m *verdictv1.Minter, security object.Fields) {
 	list := listFor[m.GetPlacement()]
 	container := find(pod, list, m.GetName())
 	for _, other := range []string{containers, initContainers} {
@@ -36,7 +39,7 @@ func inject(pod object.Fields, m *verdictv1.Minter) {
 		}
 	}
 	if container == nil {
-		container = newContainer(m)
+		container = newContainer(m, security)
 	}
 	update(container, m)
 	insert(pod, list, container, m.GetBeforeInitContainer())
@@ -53,10 +56,16 @@ func inject(pod object.Fields, m *verdictv1.Minter) {
 }
 
 // newContainer has the fields that an administrator may tune afterwards.
-func newContainer(m *verdictv1.Minter) object.Fields {
+func newContainer(m *verdictv1.Minter, security object.Fields) object.Fields {
 	container := object.Fields{"name": m.GetName()}
 	for _, request := range m.GetRequests() {
 		object.Make(container, "resources", "requests")[request.GetKey()] = request.GetValue()
+	}
+	for _, limit := range m.GetLimits() {
+		object.Make(container, "resources", "limits")[limit.GetKey()] = limit.GetValue()
+	}
+	if security != nil {
+		container["securityContext"] = runtime.DeepCopyJSON(security)
 	}
 	if policy := m.GetImagePullPolicy(); policy != "" {
 		container["imagePullPolicy"] = policy

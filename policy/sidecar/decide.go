@@ -1,8 +1,10 @@
 package sidecar
 
 import (
+	"cmp"
 	"path"
 	"slices"
+	"strings"
 
 	verdictv1 "github.com/operator-verdict/verdict/gen/verdict/v1"
 	"github.com/operator-verdict/verdict/policy/internal/rule"
@@ -20,6 +22,9 @@ const (
 	reasonJobNeverFinishes  rule.Reason = "JobWouldNeverFinish"
 	reasonVolumeMissing     rule.Reason = "VolumeMissing"
 	reasonTokenPathOccupied rule.Reason = "TokenPathOccupied" //nolint:gosec // Not a credential.
+	reasonWindowsPod        rule.Reason = "WindowsPod"
+	reasonCannotBeOneShot   rule.Reason = "MinterCannotBeOneShot"
+	reasonLimitBelowRequest rule.Reason = "LimitBelowRequest"
 )
 
 const (
@@ -110,15 +115,19 @@ func checkFit(f facts, minter *verdictv1.Minter, t *rule.Trace) *verdictv1.Decis
 	kind := f.GetWorkload().GetKind()
 	name := minter.GetName()
 	forced := f.GetMode() != verdictv1.SidecarMode_SIDECAR_MODE_UNSPECIFIED
-	blocksJob := minter.GetPlacement() == asContainer && !forced && (kind == "Job" || kind == "CronJob")
+	blocksJob := minter.GetPlacement() == asContainer && !forced && f.runsToCompletion()
 	missing := missingVolume(f, minter)
 	occupant := occupantOfTokenPath(f, minter.GetTokenVolume())
+	longRunning := strings.Join(f.container(name).GetLongRunningFields(), ", ")
+	tooLow := limitBelowRequest(minter)
 
 	switch {
+	case t.Check("the pod runs on Windows", f.GetWorkload().GetWindows()):
+		return rule.Reject(reasonWindowsPod, "the pod runs on Windows, and %s is a Linux program", name)
 	case t.Check("the minter would keep a Job running", blocksJob, "minter", name, "kind", kind):
 		return rule.Reject(reasonJobNeverFinishes,
 			"%s would be an ordinary container here, so the %s would never finish; make it one-shot or force the mode",
-			name, kind)
+			name, cmp.Or(kind, "pod"))
 	case t.Check("a volume that the minter mounts is missing", missing != "", "minter", name, "missing", missing):
 		return rule.Reject(reasonVolumeMissing,
 			"%s mounts the volume %s, which the pod does not have; add it, or name the pod's own kubeconfig volume",
@@ -127,6 +136,14 @@ func checkFit(f facts, minter *verdictv1.Minter, t *rule.Trace) *verdictv1.Decis
 		return rule.Reject(reasonTokenPathOccupied,
 			"container %s already mounts the volume %s at %s, where the token would go",
 			f.reader().GetName(), occupant, minter.GetTokenVolume().GetMountPath())
+	case longRunning != "" && t.Check("the minter would be an init container with fields that those may not have",
+		minter.GetPlacement() == asInitContainer, "minter", name, "fields", longRunning):
+		return rule.Reject(reasonCannotBeOneShot,
+			"%s has %s, which an ordinary init container may not have; remove that first", name, longRunning)
+	case len(minter.GetLimits()) > 0 && t.Check("a limit is below its request", tooLow != "", "minter", name):
+		return rule.Reject(reasonLimitBelowRequest,
+			"the policy gives %s a %s limit below its request; change sidecar.limits or sidecar.requests",
+			name, tooLow)
 	default:
 		return nil
 	}
@@ -149,6 +166,12 @@ func occupantOfTokenPath(f facts, volume *verdictv1.TokenVolume) string {
 	for _, mount := range f.reader().GetVolumeMounts() {
 		if mount.GetName() != volume.GetName() && path.Clean(mount.GetMountPath()) == volume.GetMountPath() {
 			return mount.GetName()
+		}
+	}
+	// A container may not have one volume both as a device and as a mount.
+	for _, device := range f.reader().GetVolumeDevices() {
+		if device.GetName() == volume.GetName() || path.Clean(device.GetMountPath()) == volume.GetMountPath() {
+			return device.GetName()
 		}
 	}
 	return ""

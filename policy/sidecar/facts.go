@@ -91,7 +91,13 @@ func (f *facts) checkEnums(v *fault.Violations) {
 }
 
 func (f *facts) checkWorkload(v *fault.Violations) {
-	if f.GetWorkload() != nil && f.reader() == nil {
+	switch chosen := f.GetTokenContainer(); {
+	case chosen != "" && f.csi:
+		v.Addf("token_container", "has no effect in the csi profile, whose pods mount the token themselves")
+	case f.GetWorkload() == nil || f.reader() != nil:
+	case chosen != "":
+		v.Addf("token_container", "the pod has no container %q to read the token", chosen)
+	default:
 		v.Addf("workload.containers", "the pod has no container to read the token")
 	}
 	if f.GetKubeconfigSecret() != "" && !f.csi && f.GetWorkload().GetNamespace() == "" {
@@ -99,10 +105,11 @@ func (f *facts) checkWorkload(v *fault.Violations) {
 	}
 }
 
-// reader is the container that reads the token: the first that is not a minter.
+// reader is the container that reads the token: the chosen one, or else the first. It is never a minter.
 func (f *facts) reader() *verdictv1.Container {
+	chosen := f.GetTokenContainer()
 	for _, container := range f.GetWorkload().GetContainers() {
-		if !f.isMinter(container.GetName()) {
+		if !f.isMinter(container.GetName()) && (chosen == "" || chosen == container.GetName()) {
 			return container
 		}
 	}
@@ -126,4 +133,21 @@ func (f *facts) firstInitReader(volume string) string {
 		}
 	}
 	return ""
+}
+
+// runsToCompletion says whether the pod is meant to end.
+func (f *facts) runsToCompletion() bool {
+	kind := f.GetWorkload().GetKind()
+	restart := f.GetWorkload().GetRestartPolicy()
+	return kind == "Job" || kind == "CronJob" || restart == "Never" || restart == "OnFailure"
+}
+
+// container finds a container or an init container by its name, or returns nil.
+func (f *facts) container(name string) *verdictv1.Container {
+	for _, container := range slices.Concat(f.GetWorkload().GetContainers(), f.GetWorkload().GetInitContainers()) {
+		if container.GetName() == name {
+			return container
+		}
+	}
+	return nil
 }

@@ -25,10 +25,18 @@ var (
 // give them, since another order would roll every pod on adoption.
 func (p Policy) minter(f facts, token token, placement verdictv1.Placement) *verdictv1.Minter {
 	var m *verdictv1.Minter
+	var wanted resources
 	if f.csi {
-		m = p.csiMinter(f)
+		m = csiMinter(f)
+		wanted = p.csiResources
 	} else {
-		m = p.controlPlaneMinter(f, token)
+		m = controlPlaneMinter(f, token)
+		wanted = p.controlPlaneResources
+	}
+	shared := f.GetWorkload().GetPodResources()
+	m.Requests = wanted.requests.list(shared)
+	if f.GetAppliesLimits() {
+		m.Limits = wanted.limits.list(shared)
 	}
 	m.Placement = placement
 	m.Image = f.GetImage()
@@ -47,7 +55,7 @@ func (p Policy) minter(f facts, token token, placement verdictv1.Placement) *ver
 	return m
 }
 
-func (p Policy) controlPlaneMinter(f facts, token token) *verdictv1.Minter {
+func controlPlaneMinter(f facts, token token) *verdictv1.Minter {
 	audience := cloudAudience
 	if token == apiserverToken {
 		audience = f.GetIssuerUrl()
@@ -70,14 +78,13 @@ func (p Policy) controlPlaneMinter(f facts, token token) *verdictv1.Minter {
 		Name:         token.minter,
 		Args:         args,
 		VolumeMounts: mounts,
-		Requests:     p.controlPlaneRequests.list(),
 		TokenVolume: &verdictv1.TokenVolume{
 			Name: token.volume, Container: f.reader().GetName(), MountPath: token.readAt,
 		},
 	}
 }
 
-func (p Policy) csiMinter(f facts) *verdictv1.Minter {
+func csiMinter(f facts) *verdictv1.Minter {
 	args := arguments(f,
 		"--service-account-namespace="+f.GetServiceAccount().GetNamespace(),
 		"--service-account-name="+f.GetServiceAccount().GetName(),
@@ -89,7 +96,6 @@ func (p Policy) csiMinter(f facts) *verdictv1.Minter {
 			{Name: "bound-sa-token", MountPath: tokenDir},
 			{Name: "hosted-kubeconfig", MountPath: "/etc/hosted-kubernetes", ReadOnly: true},
 		},
-		Requests:                 p.csiRequests.list(),
 		TerminationMessagePolicy: "FallbackToLogsOnError",
 	}
 }

@@ -17,15 +17,9 @@ type Policy struct {
 	minimumVersion        kubeVersion
 	probePeriodSeconds    int32
 	probeFailureThreshold int32
-	controlPlaneRequests  requests
-	csiRequests           requests
+	controlPlaneResources resources
+	csiResources          resources
 	cloudPlatforms        []string
-}
-
-type requests struct{ cpu, memory string }
-
-func (r requests) list() []*verdictv1.KeyValue {
-	return []*verdictv1.KeyValue{{Key: "cpu", Value: r.cpu}, {Key: "memory", Value: r.memory}}
 }
 
 // Default returns the rule under its default settings.
@@ -58,17 +52,29 @@ var settings = setting.Table[Policy]{
 		func(p *Policy) *int32 { return &p.probeFailureThreshold },
 		"How many times it may fail before the kubelet restarts the minter."),
 	setting.New("requests.controlPlane.cpu", cpuType, "10m",
-		func(p *Policy) *string { return &p.controlPlaneRequests.cpu },
+		func(p *Policy) *string { return &p.controlPlaneResources.requests.cpu },
 		"The CPU request of a new minter in the control-plane profile."),
 	setting.New("requests.controlPlane.memory", memoryType, "30Mi",
-		func(p *Policy) *string { return &p.controlPlaneRequests.memory },
+		func(p *Policy) *string { return &p.controlPlaneResources.requests.memory },
 		"The memory request of a new minter in the control-plane profile."),
 	setting.New("requests.csi.cpu", cpuType, "10m",
-		func(p *Policy) *string { return &p.csiRequests.cpu },
+		func(p *Policy) *string { return &p.csiResources.requests.cpu },
 		"The CPU request of a new minter in the csi profile."),
 	setting.New("requests.csi.memory", memoryType, "10Mi",
-		func(p *Policy) *string { return &p.csiRequests.memory },
+		func(p *Policy) *string { return &p.csiResources.requests.memory },
 		"The memory request of a new minter in the csi profile."),
+	setting.New("limits.controlPlane.cpu", cpuLimitType, "",
+		func(p *Policy) *string { return &p.controlPlaneResources.limits.cpu },
+		"The CPU limit of a new minter in the control-plane profile. Empty means none."),
+	setting.New("limits.controlPlane.memory", memoryLimitType, "",
+		func(p *Policy) *string { return &p.controlPlaneResources.limits.memory },
+		"The memory limit of a new minter in the control-plane profile. Empty means none."),
+	setting.New("limits.csi.cpu", cpuLimitType, "",
+		func(p *Policy) *string { return &p.csiResources.limits.cpu },
+		"The CPU limit of a new minter in the csi profile. Empty means none."),
+	setting.New("limits.csi.memory", memoryLimitType, "",
+		func(p *Policy) *string { return &p.csiResources.limits.memory },
+		"The memory limit of a new minter in the csi profile. Empty means none."),
 	setting.New("cloudPlatforms", setting.Choices(hypershift.Platforms...), hypershift.CloudTokenPlatforms,
 		func(p *Policy) *[]string { return &p.cloudPlatforms },
 		"The platforms that get a cloud token. Azure is self-managed Azure."),
@@ -83,14 +89,24 @@ var minimumVersionType = setting.Text(`^[0-9]{1,4}\.[0-9]{1,4}$`, "1.29", func(t
 	return version, nil
 }, kubeVersion.String)
 
-var (
-	cpuType = quantityType("m", "10m")
-	// memoryType has no suffix m, since Kubernetes would take "30m" for 0.03 bytes.
-	memoryType = quantityType("k|[MGT]|[KMGT]i", "30Mi")
+const (
+	cpuPattern = `[0-9]{1,12}(\.[0-9]{1,3})?(m)?`
+	// memoryPattern has no suffix m, since Kubernetes would take "30m" for 0.03 bytes.
+	memoryPattern = `[0-9]{1,12}(\.[0-9]{1,3})?(k|[MGT]|[KMGT]i)?`
 )
 
-func quantityType(suffixes, example string) setting.Type[string] {
-	return setting.Text(`^[0-9]{1,12}(\.[0-9]{1,3})?(`+suffixes+`)?$`, example, func(text string) (string, error) {
+var (
+	cpuType         = quantityType(cpuPattern, "10m")
+	memoryType      = quantityType(memoryPattern, "30Mi")
+	cpuLimitType    = quantityType("("+cpuPattern+")?", "100m")
+	memoryLimitType = quantityType("("+memoryPattern+")?", "64Mi")
+)
+
+func quantityType(pattern, example string) setting.Type[string] {
+	return setting.Text("^"+pattern+"$", example, func(text string) (string, error) {
+		if text == "" {
+			return "", nil
+		}
 		quantity, err := resource.ParseQuantity(text)
 		return quantity.String(), err
 	}, func(text string) string { return text })

@@ -123,3 +123,45 @@ cases:
   - {name: has no apiserver token for CSI, change: {tokens: [TOKEN_APISERVER], profile: SIDECAR_PROFILE_CSI}, bad: [tokens]}
   - {name: needs a namespace to fetch a Secret from, change: {kubeconfigSecret: guest, workload: {namespace: null}}, bad: [workload.namespace]}
   - {name: refuses a newer client's mode rather than ignore it, change: {mode: 9, tokens: [9]}, bad: [mode, "tokens[0]"]}
+  - name: rejects a container that would keep a bare Pod from ending
+    change: {kubeVersion: "1.28", workload: {kind: Pod, restartPolicy: Never}}
+    outcome: REJECT JobWouldNeverFinish
+  - name: rejects it for any kind whose pods run to completion
+    change: {kubeVersion: "1.28", workload: {kind: Experiment, restartPolicy: OnFailure}}
+    outcome: REJECT JobWouldNeverFinish
+  - {name: gives a pod that ends a native sidecar, change: {workload: {kind: Pod, restartPolicy: Never}}, outcome: APPLY NativeSidecarSupported, want: *native}
+  - {name: rejects a Windows pod, change: {workload: {windows: true}}, outcome: REJECT WindowsPod, want: {minters: null}}
+  - {name: leaves a Windows pod alone that needs no token, change: {platform: None, workload: {windows: true}}, outcome: NONE NoTokenNeeded}
+  - name: lets the minter share what the pod has as a whole
+    settings: {limits: {controlPlane: {cpu: 50m, memory: 64Mi}}}
+    change: {appliesLimits: true, workload: {podResources: [cpu]}}
+    outcome: APPLY NativeSidecarSupported
+    want: {minters: [{requests: [{key: memory, value: 30Mi}], limits: [{key: memory, value: 64Mi}]}]}
+  - {name: sets no limit by default, change: {appliesLimits: true}, outcome: APPLY NativeSidecarSupported, want: {minters: [{limits: null}]}}
+  - name: takes the limits of the csi profile from its own settings
+    settings: {limits: {controlPlane: {cpu: 50m}, csi: {cpu: 20m}}}
+    change: {appliesLimits: true, profile: SIDECAR_PROFILE_CSI, workload: {volumes: [bound-sa-token, hosted-kubeconfig]}}
+    outcome: APPLY NativeSidecarSupported
+    want: {minters: [{limits: [{key: cpu, value: 20m}]}]}
+  - name: sends no limit to a caller that would not apply it
+    settings: {limits: {controlPlane: {cpu: 50m}}}
+    outcome: APPLY NativeSidecarSupported
+    want: {minters: [{limits: null}]}
+  - name: rejects a limit below the request
+    settings: {limits: {controlPlane: {memory: 20Mi}}}
+    change: {appliesLimits: true}
+    outcome: REJECT LimitBelowRequest
+  - name: gives the token to the chosen container, whatever the first one mounts
+    change:
+      tokenContainer: app
+      workload: {containers: [{name: proxy, volumeMounts: [{name: own, mountPath: *dir}]}, {name: app}]}
+    outcome: APPLY NativeSidecarSupported
+    want: {minters: [{tokenVolume: {container: app}}]}
+  - {name: needs the chosen container to exist, change: {tokenContainer: other}, bad: [token_container]}
+  - {name: has no container to choose for CSI, change: {tokenContainer: app, profile: SIDECAR_PROFILE_CSI}, bad: [token_container]}
+  - name: rejects a device at the token's path
+    change: {workload: {containers: [{name: app, volumeDevices: [{name: disk, mountPath: *dir}]}]}}
+    outcome: REJECT TokenPathOccupied
+  - name: does not make an init container of a minter that has a liveness probe
+    change: {oneShot: true, workload: {containers: [{name: app}, {name: cloud-token-minter, longRunningFields: [livenessProbe]}]}}
+    outcome: REJECT MinterCannotBeOneShot
