@@ -1,6 +1,7 @@
 package yamldoc
 
 import (
+	"reflect"
 	"slices"
 
 	"go.yaml.in/yaml/v3"
@@ -12,25 +13,27 @@ func IsMergeKey(key *yaml.Node) bool {
 }
 
 // merge replaces a mapping's merge key with what it brings in. The mapping's own keys win wherever
-// they stand, and then those of the earlier source.
+// they stand, and then those of the earlier source. No key of the mapping may be repeated.
 func merge(mapping *yaml.Node) (*yaml.Node, error) {
-	lines := map[string]int{}
-	at, err := checkKeys(mapping, lines)
-	if err != nil || at < 0 {
-		return mapping, err
+	at := -1
+	taken := map[string]bool{}
+	for i := 0; i < len(mapping.Content); i += 2 {
+		taken[mapping.Content[i].Value] = true
+		if IsMergeKey(mapping.Content[i]) {
+			at = i
+		}
 	}
-	sources := mapping.Content[at+1 : at+2]
-	if sources[0].Kind == yaml.SequenceNode {
-		sources = sources[0].Content
+	if at < 0 {
+		return mapping, nil
 	}
 	var inherited []*yaml.Node
-	for _, source := range sources {
+	for _, source := range mergeSources(mapping.Content[at+1]) {
 		if source.Kind != yaml.MappingNode {
 			return nil, errorAt(mapping.Content[at].Line, "the merge key << takes a mapping or a list of mappings")
 		}
 		for pair := range slices.Chunk(source.Content, 2) {
-			if _, taken := lines[pair[0].Value]; !taken {
-				lines[pair[0].Value] = pair[0].Line
+			if !taken[pair[0].Value] {
+				taken[pair[0].Value] = true
 				inherited = append(inherited, pair...)
 			}
 		}
@@ -38,23 +41,25 @@ func merge(mapping *yaml.Node) (*yaml.Node, error) {
 	return withContent(mapping, slices.Concat(mapping.Content[:at], inherited, mapping.Content[at+2:])), nil
 }
 
-// checkKeys notes the line of each key, and returns the index of the merge key, or -1.
-func checkKeys(mapping *yaml.Node, lines map[string]int) (int, error) {
-	mergeAt := -1
-	for i := 0; i < len(mapping.Content); i += 2 {
-		key := mapping.Content[i]
-		if key.Kind != yaml.ScalarNode {
-			return 0, errorAt(key.Line, "a key is a mapping or a list; if this is a template, render it first")
-		}
-		if first, taken := lines[key.Value]; taken {
-			return 0, errorAt(key.Line,
-				"duplicate key %.64q, first on line %d; remove one, or put --- between documents",
-				key.Value, first)
-		}
-		lines[key.Value] = key.Line
-		if IsMergeKey(key) {
-			mergeAt = i
-		}
+func mergeSources(value *yaml.Node) []*yaml.Node {
+	if value.Kind == yaml.SequenceNode {
+		return value.Content
 	}
-	return mergeAt, nil
+	return []*yaml.Node{value}
+}
+
+// joinSources makes one list of the values of several merge keys, in which the later key wins.
+func joinSources(values []*yaml.Node) *yaml.Node {
+	joined := &yaml.Node{Kind: yaml.SequenceNode}
+	for _, value := range slices.Backward(values) {
+		joined.Content = append(joined.Content, mergeSources(value)...)
+	}
+	return joined
+}
+
+// sameValue says whether two resolved nodes read the same.
+func sameValue(a, b *yaml.Node) bool {
+	first, firstErr := Value(a)
+	second, secondErr := Value(b)
+	return firstErr == nil && secondErr == nil && reflect.DeepEqual(first, second)
 }

@@ -31,6 +31,8 @@ type Document struct {
 	Root *yaml.Node
 	// Err says why Root is nil. It starts with the line, where there is one.
 	Err error
+	// Ambiguity describes a key that is repeated with another value. Only ParseAsKubectl sets it.
+	Ambiguity error
 
 	// Written is Root with its aliases and merge keys still in place.
 	Written *yaml.Node
@@ -48,9 +50,36 @@ func (d Document) Value() (any, error) {
 	return Value(d.Root)
 }
 
+// resolve fills in Root. Aliases may add the document's own allowance, and then what the file has to spare.
+func (d *Document) resolve(allowance int, spare *int) {
+	r := resolver{budget: allowance + *spare, anchors: map[*yaml.Node]resolved{}}
+	root, err := r.resolve(d.Written, 0)
+	*spare = max(min(*spare, r.budget), 0)
+	d.Root = root.node
+	d.Err = err
+	d.Ambiguity = r.ambiguity
+}
+
 // Parse yields the documents of a YAML stream, or JSON values that follow one another. It skips documents
 // that are empty, null or only comments, and goes on after one that does not parse.
+// A key may be repeated with the same value, and with no other.
 func Parse(data []byte) iter.Seq[Document] {
+	return func(yield func(Document) bool) {
+		for doc := range ParseAsKubectl(data) {
+			if doc.Ambiguity != nil {
+				doc.Root = nil
+				doc.Err = doc.Ambiguity
+				doc.Ambiguity = nil
+			}
+			if !yield(doc) {
+				return
+			}
+		}
+	}
+}
+
+// ParseAsKubectl is Parse, except that the last value of a repeated key counts, whatever the others are.
+func ParseAsKubectl(data []byte) iter.Seq[Document] {
 	return func(yield func(Document) bool) {
 		text, err := textfile.Text(data)
 		if err != nil {
@@ -65,7 +94,7 @@ func Parse(data []byte) iter.Seq[Document] {
 					continue
 				}
 				if doc.Err == nil {
-					doc.Root, doc.Err = resolveWithin(doc.Written, MaxAliasRatio*(doc.End-doc.Start), &spare)
+					doc.resolve(MaxAliasRatio*(doc.End-doc.Start), &spare)
 				}
 				number++
 				doc.Number = number

@@ -128,7 +128,7 @@ func nested(levels int, inner string) string {
 func TestParseRefuses(t *testing.T) {
 	for name, tc := range map[string]struct{ text, want string }{
 		"a duplicate key": {
-			"---\na: hunter2\nb: 1\na: hunter2",
+			"---\na: hunter2\nb: 1\na: hunter22",
 			`line 4: duplicate key "a", first on line 2`,
 		},
 		"a duplicate key in JSON": {

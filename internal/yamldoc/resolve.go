@@ -13,21 +13,17 @@ const nodeBytes = 16
 // Resolve returns any node of a Document's Written as it is in its Root.
 func Resolve(written *yaml.Node) (*yaml.Node, error) {
 	spare := 0
-	return resolveWithin(written, math.MaxInt, &spare)
-}
-
-// resolveWithin lets aliases add the document's own allowance, and then what the file has to spare.
-func resolveWithin(written *yaml.Node, allowance int, spare *int) (*yaml.Node, error) {
-	r := resolver{budget: allowance + *spare, anchors: map[*yaml.Node]resolved{}}
-	root, err := r.resolve(written, 0)
-	*spare = max(min(*spare, r.budget), 0)
-	return root.node, err
+	doc := Document{Written: written}
+	doc.resolve(math.MaxInt, &spare)
+	return doc.Root, doc.Err
 }
 
 // A resolver measures what aliases would expand to without expanding them, so it refuses a bomb at once.
 type resolver struct {
 	budget  int
 	anchors map[*yaml.Node]resolved
+	// ambiguity describes the first key that was repeated with another value.
+	ambiguity error
 }
 
 type resolved struct {
@@ -88,11 +84,50 @@ func (r *resolver) collection(node *yaml.Node, depth int) (resolved, error) {
 		result.size += child.size
 		result.height = max(result.height, child.height+1)
 	}
-	var err error
-	if node.Kind == yaml.MappingNode {
-		result.node, err = merge(result.node)
+	if node.Kind != yaml.MappingNode {
+		return result, nil
 	}
+	mapping, err := r.withoutRepeats(result.node)
+	if err != nil {
+		return resolved{}, err
+	}
+	result.node, err = merge(mapping)
 	return result, err
+}
+
+// withoutRepeats keeps each key of a mapping once, with its last value, as kubectl does.
+func (r *resolver) withoutRepeats(mapping *yaml.Node) (*yaml.Node, error) {
+	content := make([]*yaml.Node, 0, len(mapping.Content))
+	indexes := map[string]int{}
+	var sources []*yaml.Node
+	for pair := range slices.Chunk(mapping.Content, 2) {
+		key := pair[0]
+		if key.Kind != yaml.ScalarNode {
+			return nil, errorAt(key.Line, "a key is a mapping or a list; if this is a template, render it first")
+		}
+		if IsMergeKey(key) {
+			sources = append(sources, pair[1])
+		}
+		at, repeated := indexes[key.Value]
+		if !repeated {
+			indexes[key.Value] = len(content)
+			content = append(content, pair...)
+			continue
+		}
+		if r.ambiguity == nil && !sameValue(content[at+1], pair[1]) {
+			r.ambiguity = errorAt(key.Line,
+				"duplicate key %.64q, first on line %d with another value; remove one, or put --- between documents",
+				key.Value, content[at].Line)
+		}
+		content[at+1] = pair[1]
+	}
+	if len(content) == len(mapping.Content) {
+		return mapping, nil
+	}
+	if len(sources) > 1 {
+		content[indexes["<<"]+1] = joinSources(sources)
+	}
+	return withContent(mapping, content), nil
 }
 
 func withContent(node *yaml.Node, content []*yaml.Node) *yaml.Node {

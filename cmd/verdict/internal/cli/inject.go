@@ -3,6 +3,7 @@ package cli
 import (
 	"strings"
 	"time"
+	"unicode"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -29,6 +30,7 @@ func newInject() *cobra.Command {
 		Short: "Put the token minter into the workloads of a manifest",
 		Long: `Print a manifest with the token minter in each Pod and each workload with a pod
 template. Other documents pass through, and YAML keeps its comments and layout.
+A note on standard error names whatever has containers and gets no minter.
 
 If any workload is refused, it prints only the error: the exit status is 1 where
 the minter would break the pod, and 2 for bad input.`,
@@ -89,6 +91,10 @@ func (m *minterFlags) add(f *pflag.FlagSet) {
 		"fetch the guest's kubeconfig from the Secret with this `name`, instead of a volume")
 	f.StringVar(&g.KubeconfigVolume, "kubeconfig-volume", "kubeconfig",
 		"the `name` of the volume with the guest's kubeconfig")
+	f.StringVar(&g.Container, "container", "",
+		"the `name` of the container that reads the token, if it is not the first")
+	f.StringVarP(&g.Namespace, "namespace", "n", "",
+		"the `namespace` that workloads without one will go to; it is not written into them")
 	choiceFlag(f, &m.mode, "mode", "", "auto", "force a placement", "auto", "native", "container")
 	choiceFlag(f, &m.profile, "profile", "", "control-plane", "whose conventions the minter follows",
 		"control-plane", "csi")
@@ -104,6 +110,9 @@ func (m *minterFlags) facts() (sidecar.Facts, error) {
 			return facts, fault.BadInput("--kubelet-version is empty")
 		}
 		facts.Versions.Kubelets = append(facts.Versions.Kubelets, versions...)
+	}
+	if strings.TrimSpace(facts.Image) != "" && strings.ContainsFunc(facts.Image, unicode.IsSpace) {
+		return facts, fault.BadInput("--image: %q has white space in it", facts.Image)
 	}
 	namespace, name, _ := strings.Cut(m.serviceAccount, "/")
 	if namespace == "" || name == "" || strings.Contains(name, "/") {

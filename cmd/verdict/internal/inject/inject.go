@@ -10,6 +10,7 @@ import (
 
 	"google.golang.org/grpc"
 
+	"github.com/operator-verdict/verdict/clients"
 	"github.com/operator-verdict/verdict/clients/sidecar"
 	"github.com/operator-verdict/verdict/cmd/verdict/internal/manifest"
 	"github.com/operator-verdict/verdict/cmd/verdict/internal/terminal"
@@ -54,14 +55,23 @@ func (c Command) Run(ctx context.Context) error {
 
 // injectAll goes on after a refusal, so that one run names them all.
 func (c Command) injectAll(ctx context.Context, file *manifest.File) error {
-	var refusals []error
 	var notes []string
-	isOther := func(o manifest.Object) bool { return !kinds.IsWorkload(o.Unstructured) }
-	workloads := slices.DeleteFunc(slices.Clone(file.Objects()), isOther)
-	if len(workloads) == 0 {
+	for _, doc := range file.Documents() {
+		if doc.Ambiguity != nil && slices.ContainsFunc(doc.Objects, isWorkload) {
+			return terminal.BadInput(fmt.Errorf("%s: %w", doc.Source, doc.Ambiguity))
+		}
+		notes = append(notes, passedOver(doc)...)
+	}
+	objects := file.Objects()
+	if !slices.ContainsFunc(objects, isWorkload) {
 		notes = append(notes, "nothing to inject into: the input has no Pod and no workload with a pod template")
 	}
-	for _, o := range workloads {
+	quotas := readQuotas(objects, c.Facts.Namespace)
+	var refusals []error
+	for _, o := range objects {
+		if !isWorkload(o) {
+			continue
+		}
 		change, err := sidecar.Decide(ctx, c.Conn, o.Unstructured, c.Facts)
 		var about *object.Error
 		if errors.As(err, &about) {
@@ -77,13 +87,15 @@ func (c Command) injectAll(ctx context.Context, file *manifest.File) error {
 		}
 		switch d.GetAction() {
 		case verdictv1.Action_ACTION_APPLY:
+			if err := c.apply(o, change); err != nil {
+				refusals = append(refusals, fmt.Errorf("%s: %w", o.Where(), err))
+			}
+			notes = append(notes, c.readerNotes(o)...)
+			notes = append(notes, quotaNotes(o, quotas, c.Facts.Namespace)...)
 		case verdictv1.Action_ACTION_NONE:
 			notes = append(notes, fmt.Sprintf("%s is left as it is: %s", terminal.SubjectOf(d), d.GetMessage()))
 		default:
 			refusals = append(refusals, fmt.Errorf("%s: %s: %s", o.Where(), d.GetReason(), d.GetMessage()))
-		}
-		if change.After != nil {
-			object.Overwrite(o.Unstructured, change.After)
 		}
 	}
 	if len(refusals) > 0 {
@@ -91,6 +103,44 @@ func (c Command) injectAll(ctx context.Context, file *manifest.File) error {
 	}
 	c.Say(notes)
 	return nil
+}
+
+// apply makes a change, and returns an error if the API server would no longer admit the workload.
+func (c Command) apply(o manifest.Object, change clients.Change) error {
+	if change.After == nil {
+		return nil
+	}
+	if c.isCSI() {
+		if err := checkCSISecurity(o); err != nil {
+			return err
+		}
+	}
+	fitted := exceededResource(o) == ""
+	object.Overwrite(o.Unstructured, change.After)
+	if name := exceededResource(o); fitted && name != "" {
+		return fmt.Errorf("in its new place, the minter's %s request would pass what the pod has as a whole; "+
+			"remove that request, and the minter shares the pod's", name)
+	}
+	return nil
+}
+
+func (c Command) isCSI() bool { return c.Facts.Profile == verdictv1.SidecarProfile_SIDECAR_PROFILE_CSI }
+
+// readerNotes says so if nobody chose the token's reader, and the pod's default container is another.
+func (c Command) readerNotes(o manifest.Object) []string {
+	if c.Facts.Container != "" || c.isCSI() {
+		return nil
+	}
+	path := kinds.PodSpecPath(o.GetKind())
+	template := object.At(o.Object, path[:len(path)-1]...)
+	main, _ := object.At(template, "metadata", "annotations")[defaultContainerAnnotation].(string)
+	containers := slices.DeleteFunc(object.Items(podOf(o), "containers"), isMinter)
+	if main == "" || len(containers) == 0 || containers[0]["name"] == main {
+		return nil
+	}
+	return []string{fmt.Sprintf(
+		"%s: the default container %q is not the first, and only %q gets the token; choose with --container",
+		o.Where(), main, containers[0]["name"])}
 }
 
 func (c Command) explain(d *verdictv1.Decision) {
@@ -106,7 +156,7 @@ func flagNames(kind string) *strings.Replacer {
 		"kube_version", "--kube-version", "kubelet_versions", "--kubelet-version", "issuer_url", "--issuer-url",
 		"kubeconfig_volume", "--kubeconfig-volume", "image", "--image", "tokens", "--token",
 		"service_account.namespace", "--service-account", "service_account.name", "--service-account",
-		"workload.namespace", "metadata.namespace",
+		"token_container", "--container", "workload.namespace", "metadata.namespace or --namespace",
 		"workload.containers", strings.Join(kinds.PodSpecPath(kind), ".")+".containers",
 	)
 }

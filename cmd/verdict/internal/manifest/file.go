@@ -21,6 +21,7 @@ type File struct {
 }
 
 // Open reads a file, or stdin for "-". Any bad document is an error. Objects need no name, and may repeat.
+// A key that is repeated with another value is left to the caller: see Documents.
 func Open(path string, stdin io.Reader) (*File, error) {
 	data, err := read(path, stdin)
 	if err != nil {
@@ -31,7 +32,7 @@ func Open(path string, stdin io.Reader) (*File, error) {
 	}
 	file := &File{path: path, data: data}
 	kubernetes := false
-	for doc := range yamldoc.Parse(data) {
+	for doc := range yamldoc.ParseAsKubectl(data) {
 		holdsObjects, err := file.add(document{Document: doc, source: documentSource(path, doc)})
 		if err != nil {
 			return nil, err
@@ -56,6 +57,11 @@ func (f *File) add(doc document) (kubernetes bool, err error) {
 		err = cmp.Or(err, object.checkMetadata())
 		doc.objects = append(doc.objects, object)
 	}
+	if len(doc.objects) == 0 {
+		doc.other = value
+	} else {
+		doc.kindless = contents.kindless
+	}
 	f.documents = append(f.documents, doc)
 	return contents.kubernetes, err
 }
@@ -67,6 +73,34 @@ func (f *File) Objects() []Object {
 		objects = append(objects, doc.objects...)
 	}
 	return objects
+}
+
+// A Document is what one document of a File holds.
+type Document struct {
+	// Source is like "app.yaml, document 3".
+	Source  string
+	Objects []Object
+	// Other is the content of a document that holds no object.
+	Other any
+	// Kindless has the sources of the items beside Objects that have metadata and no kind.
+	Kindless []string
+	// Ambiguity describes a key that is repeated with another value. The last value was read, as kubectl does.
+	Ambiguity error
+}
+
+// Documents returns the file's documents in order.
+func (f *File) Documents() []Document {
+	var documents []Document
+	for _, doc := range f.documents {
+		documents = append(documents, Document{
+			Source:    doc.source,
+			Objects:   doc.objects,
+			Other:     doc.other,
+			Kindless:  doc.kindless,
+			Ambiguity: doc.Ambiguity,
+		})
+	}
+	return documents
 }
 
 // YAML returns the file in UTF-8 with the changes made to its objects. Only the lines that those concern
@@ -106,8 +140,10 @@ func (f *File) JSON() ([]byte, error) {
 
 type document struct {
 	yamldoc.Document
-	source  string
-	objects []Object
+	source   string
+	objects  []Object
+	other    any
+	kindless []string
 }
 
 // changedValue returns the document's value with its objects as they are now.

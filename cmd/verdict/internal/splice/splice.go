@@ -23,14 +23,14 @@ const byteOrderMark = "\uFEFF"
 var separatorLine = regexp.MustCompile(`(?m)^---`)
 
 // Rewrite returns a file of YAML or JSON as YAML in UTF-8, with the content of its documents changed to values.
-// There is one value for each document that yamldoc.Parse yields, in the types that yamldoc.Value gives.
+// There is one value for each document that yamldoc.ParseAsKubectl yields, in the types of yamldoc.Value.
 // Documents that were JSON become block YAML. An error about a document starts like "document 3".
 func Rewrite(data []byte, values []any) ([]byte, error) {
 	decoded, err := textfile.Text(data)
 	if err != nil {
 		return nil, err
 	}
-	docs := slices.Collect(yamldoc.Parse(data))
+	docs := slices.Collect(yamldoc.ParseAsKubectl(data))
 	if len(docs) != len(values) {
 		return nil, fmt.Errorf("has %d documents, but there are %d values", len(docs), len(values))
 	}
