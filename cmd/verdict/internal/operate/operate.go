@@ -90,10 +90,30 @@ func (o Operator) Run(ctx context.Context) error {
 	if o.LeaderElect && len(o.Apply) > 0 {
 		o.Logger.Info("Standing by until it holds the Lease", "lease", o.LeaseName)
 	}
-	if err := o.serveHTTP(ctx, mgr, jobs, sight); err != nil {
+	ready := newReadiness(sight, o.Clusters, jobs)
+	if err := mgr.Add(ready); err != nil {
 		return err
 	}
-	return mgr.Start(ctx)
+	if err := o.serveHTTP(ctx, mgr, ready); err != nil {
+		return err
+	}
+	return runManager(ctx, mgr, ready)
+}
+
+// runManager does not wait for a manager that is stopped before its caches have synced.
+// It would not return until they had, and it has no Lease or write to finish by then.
+func runManager(ctx context.Context, mgr manager.Manager, ready *readiness) error {
+	done := make(chan error, 1)
+	go func() { done <- mgr.Start(ctx) }()
+	select {
+	case err := <-done:
+		return err
+	case <-ctx.Done():
+	}
+	if !ready.synced.Load() {
+		return nil
+	}
+	return <-done
 }
 
 // choose finds the jobs whose APIs are there, and says which it leaves out. To
@@ -271,18 +291,9 @@ func (o Operator) cacheFor(c *fleet.Cluster, jobs []job, sight *sight) (cache.Op
 	}, err
 }
 
-func (o Operator) serveHTTP(ctx context.Context, mgr manager.Manager, jobs []job, sight *sight) error {
+func (o Operator) serveHTTP(ctx context.Context, mgr manager.Manager, ready *readiness) error {
 	if o.MetricsListen == "" {
 		return nil
-	}
-	ready := &readiness{sight: sight, clusters: map[*fleet.Cluster]bool{}}
-	for _, j := range jobs {
-		for _, f := range j.found {
-			ready.clusters[o.Clusters.ByRole[f.Role]] = true
-		}
-	}
-	if err := mgr.Add(ready); err != nil {
-		return err
 	}
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", o.MetricsListen)
 	if err != nil {

@@ -18,6 +18,16 @@ type readiness struct {
 	synced   atomic.Bool
 }
 
+func newReadiness(sight *sight, clusters *fleet.Clusters, jobs []job) *readiness {
+	r := &readiness{sight: sight, clusters: map[*fleet.Cluster]bool{}}
+	for _, j := range jobs {
+		for _, f := range j.found {
+			r.clusters[clusters.ByRole[f.Role]] = true
+		}
+	}
+	return r
+}
+
 // Start implements manager.Runnable.
 func (r *readiness) Start(ctx context.Context) error {
 	r.synced.Store(true)
