@@ -114,7 +114,7 @@ func TestPlanSaysWhatItMayNotRead(t *testing.T) {
 
 	p := harness.Start(t, verdict("plan", s.nodeFlags()))
 
-	assert.Zero(t, p.Wait(t))
+	assert.Equal(t, 1, p.Wait(t))
 	assert.Contains(t, p.Output(), "ReplacePool")
 	assert.Regexp(t, "shoot is left out: .*forbidden", p.Output())
 	assert.Contains(t, p.Output(), "azure-disk-csi-config is left undecided, as it could not be read")
