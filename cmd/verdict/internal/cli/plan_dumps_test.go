@@ -278,3 +278,35 @@ func TestTheJSONPlanIsLaidOutAsOneValue(t *testing.T) {
 		assert.Equal(t, want.String(), printed)
 	}
 }
+
+func TestAMisspeltKindIsNotTakenForAnAbsentObject(t *testing.T) {
+	for _, kind := range []string{"secret", "SECRET", "Secret."} {
+		o := planJSON(example(t, "secret", "kind: Secret", "kind: "+kind))
+		assert.Equal(t, exitBadInput, o.status, kind)
+		assert.Contains(t, o.stderr, "its kind or apiVersion is misspelt; did you mean Secret?")
+		assert.NotContains(t, o.stdout, "azure-ingress-credentials", kind)
+	}
+}
+
+func TestInjectPassesOverNoPartOfADumpInSilence(t *testing.T) {
+	const pod = `{"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "a", "namespace": "b"},
+		"spec": {"containers": [{"name": "app", "image": "app"}], "volumes": [{"name": "kubeconfig"}]}}`
+	args := strings.Fields("inject -f - --kube-version 1.33 --platform AWS --token cloud " +
+		"--image registry.example/cpo:4.22 --service-account kube-system/app")
+	for name, input := range map[string]string{
+		"gzip":          gzipped(t, pod),
+		"a watch event": `{"type": "ADDED", "object": ` + pod + "}",
+	} {
+		o := run(input, args...)
+		assert.Zero(t, o.status, o.stderr)
+		assert.Contains(t, o.stdout, "cloud-token-minter", name)
+	}
+
+	page := run(`{"kind": "List", "metadata": {"continue": "abc"}, "items": [`+pod+"]}", args...)
+	assert.Contains(t, page.stdout, "cloud-token-minter")
+	assert.Contains(t, page.stderr, "is one page of a longer list")
+
+	cut := run(join(pod+"\n", "apiVersion: v1\nitems:\n- kind: Pod\n"), args...)
+	assert.Equal(t, exitBadInput, cut.status)
+	assert.Contains(t, cut.stderr, "document 2: ends before its kind")
+}

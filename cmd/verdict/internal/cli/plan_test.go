@@ -94,7 +94,7 @@ spec: {selector: {matchLabels: {pool: metal}}}
 
 func TestADocumentThatDoesNotParseIsNotTakenForAnAbsentObject(t *testing.T) {
 	const annotation = "    hypershift.openshift.io/nodePoolCurrentConfigVersion: 5c1e07aa"
-	twice := func(line string) []string { return []string{line, line + "\n" + line} }
+	twice := func(line string) []string { return []string{line, line + " other\n" + line} }
 	for input, want := range map[string][]string{
 		example(t, "node", twice(annotation)...):                  {"cedar WAIT MachineNotLinked"},
 		example(t, "shoot", twice("    workerPoolToHashMap:")...): nil,

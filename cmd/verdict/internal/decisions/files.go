@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"unicode"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
@@ -18,9 +19,32 @@ func NewLoader(namespace string) manifest.Loader {
 	dumps := hostedDumps{namespace: namespace, guestKinds: guestKinds(), reasons: map[string]string{}}
 	return manifest.Loader{
 		Wanted:    func(kind schema.GroupKind) bool { return wanted[kind] },
+		Resembles: resemblesOneOf(wanted),
 		Skip:      dumps.whySkip,
 		SameFacts: sameFacts,
 	}
+}
+
+// resemblesOneOf finds the kind from which another differs only in case, spaces and punctuation.
+func resemblesOneOf(wanted map[schema.GroupKind]bool) func(schema.GroupKind) (schema.GroupKind, bool) {
+	byLetters := map[string]schema.GroupKind{}
+	for kind := range wanted {
+		byLetters[letters(kind.String())] = kind
+	}
+	return func(kind schema.GroupKind) (schema.GroupKind, bool) {
+		meant, ok := byLetters[letters(kind.String())]
+		return meant, ok
+	}
+}
+
+// letters returns a text's letters and digits in lower case.
+func letters(text string) string {
+	return strings.Map(func(r rune) rune {
+		if !unicode.IsLetter(r) && !unicode.IsDigit(r) {
+			return -1
+		}
+		return unicode.ToLower(r)
+	}, text)
 }
 
 func guestKinds() map[schema.GroupKind]bool {

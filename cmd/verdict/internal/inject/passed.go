@@ -17,6 +17,9 @@ func passedOver(doc manifest.Document) []string {
 	if doc.Ambiguity != nil {
 		notes = append(notes, fmt.Sprintf("%s is passed through, but has a fault: %v", doc.Source, doc.Ambiguity))
 	}
+	for _, page := range doc.Pages {
+		notes = append(notes, page.Error())
+	}
 	for _, source := range doc.Kindless {
 		notes = append(notes, source+" gets no minter: it has no kind")
 	}

@@ -62,6 +62,9 @@ func (f *File) add(doc document) (kubernetes bool, err error) {
 	} else {
 		doc.kindless = contents.kindless
 	}
+	for _, p := range contents.pages {
+		doc.pages = append(doc.pages, p.err())
+	}
 	f.documents = append(f.documents, doc)
 	return contents.kubernetes, err
 }
@@ -84,6 +87,8 @@ type Document struct {
 	Other any
 	// Kindless has the sources of the items beside Objects that have metadata and no kind.
 	Kindless []string
+	// Pages describes each list of which the document has only a part.
+	Pages []error
 	// Ambiguity describes a key that is repeated with another value. The last value was read, as kubectl does.
 	Ambiguity error
 }
@@ -97,6 +102,7 @@ func (f *File) Documents() []Document {
 			Objects:   doc.objects,
 			Other:     doc.other,
 			Kindless:  doc.kindless,
+			Pages:     doc.pages,
 			Ambiguity: doc.Ambiguity,
 		})
 	}
@@ -144,6 +150,7 @@ type document struct {
 	objects  []Object
 	other    any
 	kindless []string
+	pages    []error
 }
 
 // changedValue returns the document's value with its objects as they are now.

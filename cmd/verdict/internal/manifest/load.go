@@ -26,6 +26,8 @@ type Loader struct {
 	Stdin io.Reader
 	// Wanted picks the kinds to return. When it is nil, all are wanted.
 	Wanted func(schema.GroupKind) bool
+	// Resembles, when set, returns the wanted kind of which another is a misspelling.
+	Resembles func(schema.GroupKind) (meant schema.GroupKind, ok bool)
 	// Skip, when set, says why a file's objects of a kind are left out, or returns "" to take them.
 	// The reason ends a note such as "skipped 3 Nodes".
 	Skip func(path string, kind schema.GroupKind) (why string)
@@ -195,6 +197,7 @@ func (l *loading) report(c contents) {
 
 func (l *loading) take(path string, f found) {
 	if !l.Wanted(f.groupKind()) {
+		l.reportMisspelling(f)
 		return
 	}
 	if l.Skip != nil {
@@ -207,6 +210,18 @@ func (l *loading) take(path string, f found) {
 	l.count++
 	if l.Progress != nil {
 		l.Progress(l.count)
+	}
+}
+
+func (l *loading) reportMisspelling(f found) {
+	if l.Resembles == nil {
+		return
+	}
+	if meant, ok := l.Resembles(f.groupKind()); ok {
+		err := fmt.Errorf("%s: its kind or apiVersion is misspelt; did you mean %s?", f.object().Where(), meant)
+		l.problem(err, nil)
+		f.kind = meant.Kind
+		l.result.Lost = append(l.result.Lost, f.lost())
 	}
 }
 

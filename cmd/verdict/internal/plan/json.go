@@ -43,7 +43,7 @@ func writeJSON(w io.Writer, rows []decisions.Row) error {
 }
 
 // writeJSONList writes the value of a top-level key. It encodes one row at a time, since a fleet's plan as one
-// value would raise the peak memory by a third or more. The caller's Flush reports a failure to write.
+// value would raise the peak memory by about a quarter. The caller's Flush reports a failure to write.
 func writeJSONList[Item any](out *bufio.Writer, rows []decisions.Row, itemOf func(decisions.Row) (Item, error)) error {
 	if len(rows) == 0 {
 		fmt.Fprint(out, "[]")
