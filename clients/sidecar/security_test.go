@@ -79,7 +79,8 @@ func TestAnOutageKeepsTheSecurityContextTheLimitsTheReaderAndAClaimTemplate(t *t
 	limited, err := policy.Parse("p", []byte(text))
 	require.NoError(t, err)
 	fresh := &appsv1.StatefulSet{}
-	fresh.Spec.VolumeClaimTemplates = []corev1.PersistentVolumeClaim{{ObjectMeta: metav1.ObjectMeta{Name: "kubeconfig"}}}
+	claim := corev1.PersistentVolumeClaim{ObjectMeta: metav1.ObjectMeta{Name: "kubeconfig"}}
+	fresh.Spec.VolumeClaimTemplates = []corev1.PersistentVolumeClaim{claim}
 	pod := &fresh.Spec.Template.Spec
 	*pod = secured(t, confined, unprivileged).Spec.Template.Spec
 	pod.Volumes = nil

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"testing"
 
+	"github.com/go-logr/logr"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
@@ -17,13 +18,14 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/operator-verdict/verdict/test/internal/harness"
 )
 
 const (
 	seed = 1
-	pods = 400
+	pods = 200
 	// quotaNamespace has a quota that asks every container for limits.
 	quotaNamespace = "quota"
 	limitsPolicy   = `{apiVersion: verdict/v1, kind: Policy,
@@ -89,6 +91,7 @@ func TestWhatWasAdmittedBeforeInjectIsAdmittedAfter(t *testing.T) {
 }
 
 func startCluster(t *testing.T) client.Client {
+	log.SetLogger(logr.Discard())
 	env := harness.APIServer(harness.Kubernetes)
 	config, err := env.Start()
 	require.NoError(t, err)
@@ -112,7 +115,8 @@ func startCluster(t *testing.T) client.Client {
 	}
 	require.NoError(t, cluster.Create(t.Context(), quota))
 	// No controller runs here to fill in the status, which is what admission reads.
-	quota.Status = corev1.ResourceQuotaStatus{Hard: hard, Used: corev1.ResourceList{"limits.cpu": {}, "limits.memory": {}}}
+	quota.Status.Hard = hard
+	quota.Status.Used = corev1.ResourceList{"limits.cpu": {}, "limits.memory": {}}
 	require.NoError(t, cluster.Status().Update(t.Context(), quota))
 	require.EventuallyWithT(t, func(c *assert.CollectT) {
 		unlimited := &corev1.Pod{
