@@ -280,7 +280,7 @@ func TestTheJSONPlanIsLaidOutAsOneValue(t *testing.T) {
 }
 
 func TestAMisspeltKindIsNotTakenForAnAbsentObject(t *testing.T) {
-	for _, kind := range []string{"secret", "SECRET", "Secret."} {
+	for _, kind := range []string{"secret", "SECRET", "Secret.", "Ｓecret"} {
 		o := planJSON(example(t, "secret", "kind: Secret", "kind: "+kind))
 		assert.Equal(t, exitBadInput, o.status, kind)
 		assert.Contains(t, o.stderr, "its kind or apiVersion is misspelt; did you mean Secret?")

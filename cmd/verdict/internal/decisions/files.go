@@ -7,6 +7,7 @@ import (
 	"strings"
 	"unicode"
 
+	"golang.org/x/text/unicode/norm"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/operator-verdict/verdict/cmd/verdict/internal/fleet"
@@ -37,14 +38,14 @@ func resemblesOneOf(wanted map[schema.GroupKind]bool) func(schema.GroupKind) (sc
 	}
 }
 
-// letters returns a text's letters and digits in lower case.
+// letters returns a text's letters and digits in their plain form and in lower case.
 func letters(text string) string {
 	return strings.Map(func(r rune) rune {
 		if !unicode.IsLetter(r) && !unicode.IsDigit(r) {
 			return -1
 		}
 		return unicode.ToLower(r)
-	}, text)
+	}, norm.NFKC.String(text))
 }
 
 func guestKinds() map[schema.GroupKind]bool {
