@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -218,4 +219,13 @@ func TestTheGraphIsNotAskedForWhileAPinWaitsForSomethingElse(t *testing.T) {
 	o := planJSON(example(t, "release", "desired: {version: 4.22.1, ", "desired: {"))
 	assert.Contains(t, o.stdout, "ControlPlaneVersionUnknown")
 	assert.NotContains(t, o.stderr, "--release-graph")
+}
+
+func TestNodesAreLeftUndecidedWhileTheirNamespaceHasTwoControlPlanes(t *testing.T) {
+	const controlPlane = "apiVersion: hypershift.openshift.io/v1beta1\nkind: HostedControlPlane\n" +
+		"metadata: {name: %s, namespace: clusters-demo}\nspec: {platform: {type: AWS}}\n"
+	o := planJSON(join(example(t, "node"), fmt.Sprintf(controlPlane, "a"), fmt.Sprintf(controlPlane, "b")))
+	assert.Equal(t, exitBadInput, o.status)
+	assert.Contains(t, o.stderr, "the Nodes are left undecided: the input has 2 HostedControlPlanes")
+	assert.NotContains(t, o.stdout, "alder")
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/operator-verdict/verdict/clients/node"
 	"github.com/operator-verdict/verdict/cmd/verdict/internal/fleet"
 	"github.com/operator-verdict/verdict/cmd/verdict/internal/terminal"
+	"github.com/operator-verdict/verdict/internal/fault"
 	"github.com/operator-verdict/verdict/internal/kinds"
 )
 
@@ -49,8 +50,18 @@ func planNodes(ctx context.Context, r *run) error {
 		Machines:    r.in.inNamespace(kinds.Machine, namespace),
 		MachineSets: r.in.inNamespace(kinds.MachineSet, namespace),
 	}
-	if controlPlanes := r.in.inNamespace(kinds.HostedControlPlane, namespace); len(controlPlanes) == 1 {
+	// The control plane has the platform, and the labels that overrides select.
+	controlPlanes := r.in.inNamespace(kinds.HostedControlPlane, namespace)
+	switch {
+	case len(nodes)+len(facts.Machines) == 0:
+	case len(controlPlanes) > 1:
+		return r.report(fault.BadInput("the Nodes are left undecided: the input has %d HostedControlPlanes%s, "+
+			"and a guest cluster has one", len(controlPlanes), inNamespace(namespace)))
+	case len(controlPlanes) == 1:
 		facts.ControlPlane = controlPlanes[0]
+	case r.in.isBroken(kinds.HostedControlPlane, client.ObjectKey{Namespace: namespace}):
+		r.notef("the Nodes are decided without the labels of their HostedControlPlane, " +
+			"which could not be used, so an override may be missed")
 	}
 	if len(nodes) > 0 {
 		noteMissingNodeFacts(r, facts)
@@ -70,12 +81,6 @@ func planNodes(ctx context.Context, r *run) error {
 }
 
 func noteMissingNodeFacts(r *run, facts node.Facts) {
-	several := len(r.in.inNamespace(kinds.HostedControlPlane, facts.Namespace)) > 1
-	broken := r.in.isBroken(kinds.HostedControlPlane, client.ObjectKey{Namespace: facts.Namespace})
-	if facts.ControlPlane == nil && (several || broken) {
-		r.notef("the Nodes are decided without the labels of their HostedControlPlane, " +
-			"which could not be used, so an override may be missed")
-	}
 	where := inNamespace(facts.Namespace)
 	if len(facts.Machines) == 0 {
 		r.notef("the input has Nodes and no Machines%s; add the management cluster's, with their MachineSets", where)
