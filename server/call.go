@@ -2,11 +2,13 @@ package server
 
 import (
 	"context"
+	"time"
 
 	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/trace"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/peer"
 	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/proto"
 
@@ -49,7 +51,7 @@ func (s *Server) call(ctx context.Context, method *contract.Method, stream grpc.
 	if err != nil {
 		return err
 	}
-	defer request.release()
+	defer request.memory.release()
 	answer, err := s.answer(ctx, caller, method, request)
 	if err != nil {
 		return err
@@ -61,7 +63,7 @@ func (s *Server) call(ctx context.Context, method *contract.Method, stream grpc.
 type received struct {
 	request contract.Request
 	size    int
-	release func()
+	memory  *grant
 }
 
 // receive reads a request once there is room for it, and decodes it once it is known to be within the limits.
@@ -71,11 +73,11 @@ func (s *Server) receive(ctx context.Context, method *contract.Method, own *shar
 		return received{}, err
 	}
 	for _, pool := range []*pool{own.receiving, s.memory.received} {
-		release, err := pool.take(ctx, upload.maxBytes())
+		buffer, err := pool.take(ctx, upload.maxBytes())
 		if err != nil {
 			return received{}, err
 		}
-		defer release()
+		defer buffer.release()
 	}
 	encoded, err := upload.read()
 	if err != nil {
@@ -85,17 +87,17 @@ func (s *Server) receive(ctx context.Context, method *contract.Method, own *shar
 	if err != nil {
 		return received{}, err
 	}
-	release, err := s.memory.decoded.take(ctx, len(encoded)+items*bytesPerItem)
+	decoded, err := s.memory.decoded.take(ctx, len(encoded)+items*bytesPerItem)
 	if err != nil {
 		return received{}, err
 	}
 	request := method.NewRequest()
 	if err := proto.Unmarshal(encoded, request); err != nil {
-		release()
+		decoded.release()
 		return received{}, status.Errorf(codes.InvalidArgument,
 			"the request is not a %s: %v", proto.MessageName(request), err)
 	}
-	return received{request: request, size: len(encoded), release: release}, nil
+	return received{request: request, size: len(encoded), memory: decoded}, nil
 }
 
 // answer decides once there is room for the answer, and records the call.
@@ -110,13 +112,13 @@ func (s *Server) answer(
 	if s.log != nil {
 		needed += (in.size + size) * logCopies
 	}
-	release, err := s.memory.answered.take(ctx, needed)
+	answered, err := s.memory.answered.take(ctx, needed)
 	if err != nil {
 		return answer, err
 	}
 	defer func() {
-		if answer.release == nil { // Also after a panic.
-			release()
+		if answer.sent == nil { // Also after a panic.
+			answered.release()
 		}
 	}()
 
@@ -139,7 +141,29 @@ func (s *Server) answer(
 	if err != nil {
 		return answer, status.Errorf(codes.Internal, "the answer cannot be encoded: %v", err)
 	}
-	return encodedAnswer{bytes: encoded, release: release}, nil
+	if len(encoded) <= smallBytes {
+		return encodedAnswer{bytes: encoded}, nil
+	}
+	answered.shrinkTo(len(encoded))
+	return encodedAnswer{bytes: encoded, sent: s.awaitSending(ctx, answered)}, nil
+}
+
+// sendTimeout is how long a large answer may keep its memory while its caller does not read it.
+const sendTimeout = 10 * time.Second
+
+// awaitSending frees an answer's memory when sent is called, or else by closing the connection.
+// Nothing less makes gRPC drop what it has queued, and it does not say so when a connection breaks.
+func (s *Server) awaitSending(ctx context.Context, answered *grant) (sent func()) {
+	from, _ := peer.FromContext(ctx) // gRPC gives every call a peer.
+	timer := time.AfterFunc(s.sendTimeout, func() {
+		s.config.Logger.Warn("closing a connection that did not take its answer in time", "peer", from.Addr.String())
+		s.connections.close(from.Addr)
+		answered.release()
+	})
+	return func() {
+		timer.Stop()
+		answered.release()
+	}
 }
 
 func annotate(span trace.Span, method *contract.Method, response contract.Response) {

@@ -6,11 +6,13 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/connectivity"
 	"google.golang.org/grpc/credentials"
 	healthpb "google.golang.org/grpc/health/grpc_health_v1"
 	"google.golang.org/grpc/status"
@@ -119,29 +121,72 @@ func TestACallWhoseCallerHasGoneIsToldToStopAndCountsUntilItDoes(t *testing.T) {
 	require.Eventually(t, func() bool { _, err := askShoot(conn, "fern"); return err == nil }, patience, tick)
 }
 
-func TestLargeCallsWaitForMemoryAndOrdinaryOnesDoNot(t *testing.T) {
+func pendingPools(count int) *verdictv1.DecideShootRequest {
+	pools := slices.Repeat([]string{strings.Repeat("x", 200)}, count)
+	return &verdictv1.DecideShootRequest{Shoot: &verdictv1.Shoot{Name: "fern", PendingAutoPools: pools}}
+}
+
+func TestLargeCallsWaitForMemoryAndSmallerOnesPassThem(t *testing.T) {
 	t.Parallel()
 	s := start(t, Config{})
-	conn := s.dial(t)
-	large := &verdictv1.DecideShootRequest{
-		Shoot: &verdictv1.Shoot{Name: "fern", PendingAutoPools: slices.Repeat([]string{"a-pool"}, 20_000)},
-	}
+	shoots := verdictv1.NewShootServiceClient(s.dial(t))
 	for _, p := range []*pool{s.memory.received, s.memory.decoded, s.memory.answered} {
-		release, err := p.take(t.Context(), p.size-1)
+		taken, err := p.take(t.Context(), p.large.size-1)
 		require.NoError(t, err)
 		answered := make(chan error)
 		go func() {
-			_, err := verdictv1.NewShootServiceClient(conn).DecideShoot(t.Context(), large)
+			_, err := shoots.DecideShoot(t.Context(), pendingPools(20_000))
 			answered <- err
 		}()
-		// The pool has a byte left, which nobody gets past a call that waits.
-		waits := func() bool { return !p.bytes.TryAcquire(0) }
+		// The lane has a byte left, which nobody gets past a call that waits.
+		waits := func() bool { return !p.large.bytes.TryAcquire(0) }
 		require.Eventually(t, waits, patience, tick)
-		_, err = askShoot(conn, "moss")
-		require.NoError(t, err)
-		release()
+		for _, count := range []int{1, 1000} {
+			_, err = shoots.DecideShoot(t.Context(), pendingPools(count))
+			require.NoError(t, err)
+		}
+		taken.release()
 		require.NoError(t, <-answered)
 	}
+}
+
+func TestAnAnswerThatIsNotReadLosesItsConnectionAndItsMemory(t *testing.T) {
+	t.Parallel()
+	s := start(t, Config{}, func(s *Server) { s.sendTimeout = tick })
+	conn := s.dial(t, grpc.WithStaticStreamWindowSize(64<<10))
+	call, err := conn.NewStream(t.Context(), &grpc.StreamDesc{}, verdictv1.ReleaseService_DecideRelease_FullMethodName)
+	require.NoError(t, err)
+	require.NoError(t, call.SendMsg(&verdictv1.DecideReleaseRequest{
+		NodeClass: &verdictv1.NodeClass{Name: "default"}, NodeClaims: slices.Repeat([]string{"a"}, 20_000),
+	}))
+
+	_, err = call.Header()
+	require.NoError(t, err)
+	require.True(t, conn.WaitForStateChange(t.Context(), connectivity.Ready))
+	lane := s.memory.answered.large
+	require.NoError(t, lane.bytes.Acquire(t.Context(), int64(lane.size)))
+	assert.Contains(t, s.logs(), "did not take its answer in time")
+}
+
+func TestAnAnswerThatWasReadOrCancelledGivesItsMemoryBackAtOnce(t *testing.T) {
+	t.Parallel()
+	s := start(t, Config{}, func(s *Server) { s.sendTimeout = time.Hour })
+	conn := s.dial(t, grpc.WithStaticStreamWindowSize(64<<10))
+	request := &verdictv1.DecideReleaseRequest{
+		NodeClass: &verdictv1.NodeClass{Name: "default"}, NodeClaims: slices.Repeat([]string{"a"}, 20_000),
+	}
+	_, err := verdictv1.NewReleaseServiceClient(conn).DecideRelease(t.Context(), request)
+	require.NoError(t, err)
+	ctx, leave := context.WithCancel(t.Context())
+	call, err := conn.NewStream(ctx, &grpc.StreamDesc{}, verdictv1.ReleaseService_DecideRelease_FullMethodName)
+	require.NoError(t, err)
+	require.NoError(t, call.SendMsg(request))
+	_, err = call.Header()
+	require.NoError(t, err)
+	leave()
+
+	lane := s.memory.answered.large
+	require.Eventually(t, func() bool { return lane.bytes.TryAcquire(int64(lane.size)) }, patience, tick)
 }
 
 func TestAnAnswerThatWouldBeTooLargeIsNotBuilt(t *testing.T) {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"sync"
 
+	"github.com/prometheus/client_golang/prometheus"
 	"golang.org/x/sync/semaphore"
 	"google.golang.org/grpc/status"
 )
@@ -24,31 +25,76 @@ type memory struct {
 	received, decoded, answered *pool
 }
 
-func newMemory() memory {
-	return memory{received: newPool(32 << 20), decoded: newPool(64 << 20), answered: newPool(64 << 20)}
+func newMemory(gaveUp prometheus.Counter) memory {
+	return memory{
+		received: newPool(32<<20, gaveUp),
+		decoded:  newPool(64<<20, gaveUp),
+		answered: newPool(64<<20, gaveUp),
+	}
 }
+
+const (
+	// smallBytes is what a call may take without asking. The limit on calls in flight bounds the sum.
+	smallBytes = 32 << 10
+	// mediumBytes is what a call may take from a lane of its own, so that it never waits behind a large one.
+	mediumBytes = 2 << 20
+)
 
 // pool is a number of bytes, which calls wait for in the order in which they ask.
 type pool struct {
+	medium, large lane
+	gaveUp        prometheus.Counter
+}
+
+type lane struct {
 	size  int
 	bytes *semaphore.Weighted
 }
 
-// smallBytes is what a call may take without asking. The limit on calls in flight bounds
-// the sum, and an ordinary call never waits behind a large one.
-const smallBytes = 32 << 10
+func newLane(size int) lane { return lane{size: size, bytes: semaphore.NewWeighted(int64(size))} }
 
-func newPool(size int) *pool { return &pool{size: size, bytes: semaphore.NewWeighted(int64(size))} }
+func newPool(size int, gaveUp prometheus.Counter) *pool {
+	return &pool{medium: newLane(max(1, size/8)), large: newLane(size), gaveUp: gaveUp}
+}
 
-// take waits for some bytes until ctx ends. A call that needs more than the pool has
-// gets all of it, and so runs alone. Release may be called more than once.
-func (p *pool) take(ctx context.Context, bytes int) (release func(), err error) {
+// take waits for some bytes until ctx ends. A call that needs more than its lane has
+// gets all of it, and so runs alone.
+func (p *pool) take(ctx context.Context, bytes int) (*grant, error) {
 	if bytes <= smallBytes {
-		return func() {}, nil
+		return nil, nil
 	}
-	share := int64(min(bytes, p.size))
-	if err := p.bytes.Acquire(ctx, share); err != nil {
+	from := p.large
+	if bytes <= mediumBytes {
+		from = p.medium
+	}
+	bytes = min(bytes, from.size)
+	if err := from.bytes.Acquire(ctx, int64(bytes)); err != nil {
+		p.gaveUp.Inc()
 		return nil, status.FromContextError(err).Err()
 	}
-	return sync.OnceFunc(func() { p.bytes.Release(share) }), nil
+	return &grant{from: from.bytes, bytes: bytes}, nil
 }
+
+// grant is bytes that were taken from a pool. A nil one has none.
+type grant struct {
+	from *semaphore.Weighted
+
+	mu    sync.Mutex
+	bytes int
+}
+
+// shrinkTo gives back all but some bytes.
+func (g *grant) shrinkTo(bytes int) {
+	if g == nil {
+		return
+	}
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if bytes < g.bytes {
+		g.from.Release(int64(g.bytes - bytes))
+		g.bytes = bytes
+	}
+}
+
+// release may be called more than once.
+func (g *grant) release() { g.shrinkTo(0) }

@@ -32,6 +32,8 @@ type Server struct {
 	grpc    *grpc.Server
 
 	listener, metricsListener net.Listener
+	connections               connections
+	sendTimeout               time.Duration
 	// pollers are run on a timer while the server runs, mostly to reload files.
 	pollers []func()
 	// streamsEnded is closed to end the health watches, which never end by themselves.
@@ -41,8 +43,10 @@ type Server struct {
 // New reads the files that config names and starts to listen.
 func New(config Config) (*Server, error) {
 	s := &Server{config: config.withDefaults(), metrics: newMetrics(), health: health.NewServer()}
-	s.shares = newShares(s.config.MaxInFlight, s.metrics.shed.WithLabelValues("caller"))
-	s.memory = newMemory()
+	gaveUp := s.metrics.shed.WithLabelValues("memory")
+	s.shares = newShares(s.config.MaxInFlight, s.metrics.shed.WithLabelValues("caller"), gaveUp)
+	s.memory = newMemory(gaveUp)
+	s.sendTimeout = sendTimeout
 	s.streamsEnded = make(chan struct{})
 	for _, step := range []func() error{s.config.validate, s.openPolicy, s.openCallers, s.openGRPC} {
 		if err := step(); err != nil {
@@ -91,7 +95,7 @@ func (s *Server) MetricsAddr() string {
 // and returns within the shutdown delay and timeout, and two seconds for the log.
 func (s *Server) Serve(ctx context.Context) error {
 	failed := make(chan error, 2)
-	go func() { failed <- s.grpc.Serve(s.listener) }()
+	go func() { failed <- s.grpc.Serve(s.connections.track(s.listener)) }()
 	if s.metricsListener != nil {
 		web := process.NewProbeServer(s.metrics.registry, s.serving,
 			"stopping, or still without the token issuer's keys")

@@ -13,8 +13,8 @@ import (
 // shares keeps one caller from taking all that the server has.
 type shares struct {
 	// maxCalls is how many calls in flight one caller may have.
-	maxCalls int
-	shed     prometheus.Counter
+	maxCalls     int
+	shed, gaveUp prometheus.Counter
 
 	mu       sync.Mutex
 	byCaller map[string]*share
@@ -28,9 +28,9 @@ type share struct {
 }
 
 // newShares leaves a quarter of the slots to the other callers.
-func newShares(slots int, shed prometheus.Counter) *shares {
+func newShares(slots int, shed, gaveUp prometheus.Counter) *shares {
 	forOthers := max(1, slots/4)
-	return &shares{maxCalls: max(1, slots-forOthers), shed: shed, byCaller: map[string]*share{}}
+	return &shares{maxCalls: max(1, slots-forOthers), shed: shed, gaveUp: gaveUp, byCaller: map[string]*share{}}
 }
 
 // enter counts a call. Where callers do not prove themselves, each connection is one.
@@ -42,7 +42,7 @@ func (s *shares) enter(ctx context.Context, caller string) (own *share, leave fu
 	defer s.mu.Unlock()
 	own = s.byCaller[caller]
 	if own == nil {
-		own = &share{receiving: newPool(1)}
+		own = &share{receiving: newPool(1, s.gaveUp)}
 		s.byCaller[caller] = own
 	}
 	if own.calls == s.maxCalls {

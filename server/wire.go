@@ -6,7 +6,6 @@ import (
 	"encoding/binary"
 	"errors"
 	"io"
-	"runtime"
 
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
@@ -96,12 +95,13 @@ func readError(err error) error {
 // encodedAnswer holds its memory until gRPC has sent it, which for a slow reader is long after
 // the handler has returned. It is its own mem.BufferPool, since that is how gRPC says when.
 type encodedAnswer struct {
-	bytes   []byte
-	release func()
+	bytes []byte
+	// sent is nil for a small answer.
+	sent func()
 }
 
 func (encodedAnswer) Get(length int) *[]byte { return new(make([]byte, length)) }
-func (a encodedAnswer) Put(*[]byte)          { a.release() }
+func (a encodedAnswer) Put(*[]byte)          { a.sent() }
 
 // codec is the standard one, except that it sends an encodedAnswer as it is.
 type codec struct{ encoding.CodecV2 }
@@ -113,11 +113,8 @@ func (c codec) Marshal(message any) (mem.BufferSlice, error) {
 	if !ok {
 		return c.CodecV2.Marshal(message)
 	}
-	if len(answer.bytes) <= smallBytes {
-		answer.release()
+	if answer.sent == nil {
 		return mem.BufferSlice{mem.SliceBuffer(answer.bytes)}, nil
 	}
-	// gRPC does not give back what a broken connection leaves unsent.
-	runtime.AddCleanup(&answer.bytes[0], func(release func()) { release() }, answer.release)
 	return mem.BufferSlice{mem.NewBuffer(&answer.bytes, answer)}, nil
 }

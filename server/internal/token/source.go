@@ -26,7 +26,7 @@ const (
 // source fetches an issuer's keys. It reads its files each time, as they rotate.
 //
 // The credentials are the pod's token, which its API server accepts. They go only to the host that
-// the flags name, and only after it has refused a request without them. An issuer's host must also
+// the flags name, and only after it has refused a request without them. That host must also
 // have a certificate from the configured CA, so that a public issuer never gets them.
 type source struct {
 	Config
@@ -73,7 +73,7 @@ func (s *source) open() (*session, error) {
 		return opened, nil
 	}
 	token, err := reload.Token(s.Credentials)
-	if err == nil && (s.CA != "" || s.JWKSURL != "") {
+	if err == nil && s.CA != "" {
 		opened.bearer = *token.Get()
 	}
 	return opened, err

@@ -95,3 +95,12 @@ func TestAnAPIServerIsAskedForItsKeysUnderTheIssuersName(t *testing.T) {
 	assert.Len(t, keys, 1)
 	assert.Zero(t, advertised.authorized.Load())
 }
+
+func TestWithoutACAOfItsOwnNoHostGetsThePodsToken(t *testing.T) {
+	credentials := testpki.Write(t.TempDir()+"/token", []byte("the-pods-token"))
+	s, err := newSource(Config{Issuer: issuer, JWKSURL: issuer + "/keys", Credentials: credentials})
+	require.NoError(t, err)
+	opened, err := s.open()
+	require.NoError(t, err)
+	assert.Empty(t, opened.bearer)
+}
