@@ -1,6 +1,9 @@
 package reload
 
-import "log/slog"
+import (
+	"log/slog"
+	"time"
+)
 
 // Identified is a policy, as far as a log line names it.
 type Identified[P any] interface {
@@ -15,6 +18,7 @@ type Identified[P any] interface {
 func Policy[P any, PP Identified[P]](
 	path string, parse func(name string, text []byte) (*P, error), use func(*P), logger *slog.Logger,
 ) (poll func() (changed bool, err error), err error) {
+	awaitWriter(path, logger)
 	file, err := New(func(contents [][]byte) (*P, error) { return parse(path, contents[0]) }, path)
 	if err != nil {
 		return nil, err
@@ -38,4 +42,19 @@ func Policy[P any, PP Identified[P]](
 		}
 		return changed, err
 	}, nil
+}
+
+// awaitWriter gives up after a while, since some programs keep a file open after they have written it.
+func awaitWriter(path string, logger *slog.Logger) {
+	const patience = 5 * time.Second
+	if !isOpenForWriting(path) {
+		return
+	}
+	logger.Info("waiting for the policy file's writer to close it", "file", path)
+	for deadline := time.Now().Add(patience); isOpenForWriting(path); time.Sleep(Interval / 10) {
+		if time.Now().After(deadline) {
+			logger.Warn("the policy file is still open for writing, and may be incomplete", "file", path)
+			return
+		}
+	}
 }
