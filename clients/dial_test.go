@@ -189,7 +189,8 @@ func TestAServerThatSaysItIsUnavailableIsQuoted(t *testing.T) {
 func TestTheFallbackHoldsOnlyWhereItsOwnDecisionCouldDiffer(t *testing.T) {
 	t.Parallel()
 	address, stop := serve(t, server.Config{Listen: "127.0.0.9:0"},
-		"node: {removeStale: true}\noverrides: [{name: a, selector: {matchLabels: {a: b}}, sidecar: {mode: container}}]")
+		"node: {removeStale: true}\n"+
+			"overrides: [{name: a, selector: {matchLabels: {a: b}}, sidecar: {mode: container}}]")
 	conn := dial(t, address, clients.WithFallback(engine(t, "")))
 	askNode := func() error {
 		request := &verdictv1.DecideNodeLabelsRequest{Nodes: []*verdictv1.Node{{Name: "alder"}}}

@@ -93,3 +93,15 @@ func TestKarpenterKeepsAClassGoingWhileItsResolverIsSlow(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, "r:4.20.12", request.GetGraph().GetPayload())
 }
+
+type panicking struct{}
+
+func (panicking) Resolve(context.Context, string, string) (string, error) { panic("a bug") }
+
+func TestAResolverThatPanicsFailsOnlyItsLookup(t *testing.T) {
+	graph := release.ResolverGraph(panicking{})
+	facts := release.Facts{NodeClass: pinnedClass(t, "4.20.1"), ControlPlane: asked(t, "4.20.9"), Graph: graph}
+	request, err := release.Request(t.Context(), facts)
+	require.NoError(t, err)
+	assert.Equal(t, "the lookup panicked: a bug", request.GetGraph().GetFailure())
+}

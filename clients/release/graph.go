@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"net"
 	"net/http"
 	"strings"
@@ -20,9 +21,10 @@ import (
 )
 
 const (
-	graphLifetime   = 10 * time.Minute
-	failureLifetime = 3 * time.Second
-	resolveTimeout  = time.Minute
+	graphLifetime      = 10 * time.Minute
+	failureLifetime    = 3 * time.Second
+	resolveTimeout     = time.Minute
+	slowResultLifetime = time.Minute
 	// architecture is the one whose images run on both kinds of node that Karpenter makes.
 	architecture    = "multi"
 	maxFailureBytes = 500
@@ -141,8 +143,9 @@ func (g *Graph) payloads(ctx context.Context, q query, channel string) (map[stri
 // cached starts a fetch unless one is under way or still good, and returns its result.
 func (g *Graph) cached(ctx context.Context, key fetchKey, wait patience) (map[string]string, error) {
 	g.mu.Lock()
+	maps.DeleteFunc(g.fetches, func(_ fetchKey, f *fetch) bool { return f.hasExpired(g.now()) })
 	f := g.fetches[key]
-	if f == nil || f.hasExpired(g.now()) {
+	if f == nil {
 		f = newFetch()
 		g.fetches[key] = f
 		// Others may come to wait for it, so it does not end with this caller.
@@ -153,6 +156,12 @@ func (g *Graph) cached(ctx context.Context, key fetchKey, wait patience) (map[st
 }
 
 func (g *Graph) run(ctx context.Context, key fetchKey, f *fetch) {
+	defer func() {
+		// No controller's recovery covers this goroutine, and it runs the operator's own resolver or transport.
+		if cause := recover(); cause != nil {
+			f.finish(nil, fmt.Errorf("the lookup panicked: %v", cause), g.now().Add(failureLifetime))
+		}
+	}()
 	if g.resolver != nil {
 		g.resolve(ctx, key, f)
 		return
@@ -166,14 +175,14 @@ func (g *Graph) run(ctx context.Context, key fetchKey, f *fetch) {
 	f.finish(payloads, err, g.now().Add(lifetime))
 }
 
-// resolve keeps only a slow result, and only until the callers who left have come back for it.
+// resolve keeps only a slow result, for the callers who left and may be long in coming back.
 func (g *Graph) resolve(ctx context.Context, key fetchKey, f *fetch) {
 	ctx, cancel := context.WithTimeout(ctx, resolveTimeout)
 	defer cancel()
 	image, err := g.resolver.Resolve(ctx, key.pin, key.channel)
 	until := g.now()
 	if f.isSlow() {
-		until = until.Add(3 * loop.AfterNotYet)
+		until = until.Add(slowResultLifetime)
 	}
 	f.finish(map[string]string{key.pin: image}, err, until)
 }
