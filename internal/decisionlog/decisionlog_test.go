@@ -78,7 +78,10 @@ func TestALogIsReadAsPeopleHaveIt(t *testing.T) {
 			line[:40] + "\n" + line,
 			[]string{"1: is not a line of a decision log: unexpected end of JSON input", "ok"},
 		},
-		"a pod's output": {ownLine + line + ownLine + line, []string{"ok", "ok"}},
+		"a pod's output": {
+			"Defaulted container \"a\" out of: a, b\n" + ownLine + line + ownLine + line,
+			[]string{"ok", "ok"},
+		},
 		"kubectl logs --prefix --timestamps": {
 			"[pod/verdict-0/server] 2026-01-02T03:04:05.678Z " + ownLine +
 				"[pod/verdict-0/server] 2026-01-02T03:04:05.679Z " + line,

@@ -110,7 +110,7 @@ func (e *Entry) encode() ([]byte, error) {
 	withRequest, err := protojson.MarshalOptions{}.MarshalAppend(line, e.Request)
 	switch {
 	case e.Err != nil && err != nil:
-		return append(line, "null"...), nil // It was refused for a value that JSON cannot hold either.
+		return append(line, "null"...), nil //nolint:nilerr // It was refused for a value that JSON cannot hold either.
 	case e.Err != nil || err != nil:
 		return withRequest, err
 	default:

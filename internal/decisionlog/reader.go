@@ -115,7 +115,7 @@ func interpret(line []byte, readErr error, rest *bufio.Reader) (*Entry, error) {
 		return nil, fmt.Errorf("the gzip data ends early, so any further lines are missing; %w", ErrTorn)
 	case readErr != nil && !errors.Is(readErr, io.EOF):
 		return nil, readErr
-	case len(line) == 0:
+	case len(line) == 0 || bytes.HasPrefix(line, []byte(`Defaulted container "`)): // kubectl's own remark.
 		return nil, nil
 	}
 	entry, err := decode(line)

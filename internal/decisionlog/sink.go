@@ -81,13 +81,13 @@ func (r *rotatingFile) writeOrRotate(lines []byte) (written int, err error) {
 	}
 	defer func() { err = errors.Join(err, file.Close()) }() // That ends the lock too.
 	// A file system without locks still has atomic appends, which is enough for one writer.
-	_ = syscall.Flock(int(file.Fd()), syscall.LOCK_EX) //nolint:gosec // A descriptor fits an int.
+	_ = syscall.Flock(int(file.Fd()), syscall.LOCK_EX)
 	info, err := file.Stat()
 	if err != nil {
 		return 0, err
 	}
 	if named, err := os.Stat(r.path); err != nil || !os.SameFile(info, named) {
-		return 0, nil //nolint:nilerr // It was rotated while this writer waited for the lock.
+		return 0, nil // It was rotated while this writer waited for the lock.
 	}
 
 	room := min(int64(len(lines)), max(0, r.maxBytes-info.Size()))
@@ -133,7 +133,8 @@ func (r *rotatingFile) rotate() error {
 		return err
 	}
 	for _, old := range backups[:max(0, min(len(backups), len(backups)+1-r.backups))] {
-		if err := os.Remove(prefix + old.Format(backupTime) + extension); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		err := os.Remove(prefix + old.Format(backupTime) + extension)
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}
 	}

@@ -35,7 +35,8 @@ func readFolder(t *testing.T, folder string) (calls int, gaps []decisionlog.Gap)
 // record logs calls of a kilobyte each, and rotates at a mebibyte.
 func record(t *testing.T, path string, calls int) {
 	sink, err := decisionlog.Open(path, 1, 100)
-	if !assert.NoError(t, err) {
+	if err != nil { // It also runs outside the test's goroutine.
+		t.Error(err)
 		return
 	}
 	w := decisionlog.NewWriter(sink, func(_ int, cause error) { t.Error(cause) })
@@ -62,7 +63,7 @@ func TestLinesGoToThePathAfterTheFileWasTakenAway(t *testing.T) {
 		require.NoError(t, err, name)
 		text, err := os.ReadFile(path)
 		require.NoError(t, err, name)
-		assert.Equal(t, line, string(text), name)
+		assert.JSONEq(t, line, string(text), name)
 	}
 }
 

@@ -58,15 +58,13 @@ func TestPolicyChangeOnTwoReplicasRollsADeploymentOnce(t *testing.T) {
 	require.Equal(t, "native", placement(r.stored("ledger")))
 
 	s.writePolicy(earlyFile, after)
-	var answered, held int
-	s.await("both replicas to be asked many times while they disagree", func() bool {
-		if r.mustPass("ledger").Decision == nil {
-			held++
-		} else if held > 0 {
-			answered++
-		}
-		return min(answered, held) >= 5
+	s.await("the early replica's policy to be applied", func() bool {
+		r.mustPass("ledger")
+		return placement(r.stored("ledger")) == "container"
 	})
+	for range 20 { // Every other call reaches the late replica first.
+		require.NotNil(t, r.mustPass("ledger").Decision)
+	}
 	s.writePolicy(lateFile, after)
 	s.await("both replicas to agree", func() bool {
 		for range 3 {

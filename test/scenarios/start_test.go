@@ -49,6 +49,27 @@ func TestReconcilersStartBeforeTheirAPIsAreServed(t *testing.T) {
 	nodes.labelled.await(field{"metadata", "labels", "example.com/mirror"}, "near")
 }
 
+func TestOperateFollowsALateControlPlaneWithRightsInOneNamespace(t *testing.T) {
+	t.Parallel()
+	bare := ownServer(t, serverSpec{minor: harness.Kubernetes, clusterAPI: "v1beta2"})
+	s := scenarioOn(t, bare, bare)
+	s.management.install(t, "Machine", "MachineSet")
+	policy := s.writePolicy("", `overrides:
+  - name: canary
+    selector: {matchLabels: {stage: canary}}
+    node: {labels: {example.com/mirror: near}}`)
+	management := s.user(s.management, "config-operator-management")
+	clusters := s.clusterFlags(management, s.user(s.guest, "config-operator-guest"))
+	s.operate(verdict("operate", clusters, "--only=node", "--apply=node", "--leader-elect=false", "--policy", policy))
+	nodes := nodeIncident(s)
+	nodes.happen()
+	nodes.awaitFix()
+
+	s.management.install(t, "HostedControlPlane")
+	secretIncident(s).labelled.patch("metadata: {labels: {stage: canary}}")
+	nodes.labelled.await(field{"metadata", "labels", "example.com/mirror"}, "near")
+}
+
 func TestReconcilersTakeTheOperatorsControllerOptions(t *testing.T) {
 	t.Parallel()
 	s := newScenario(t)

@@ -262,6 +262,10 @@ func TestOnlyTheNodesInTheGuestsFolderOfADumpAreTheGuests(t *testing.T) {
 	assert.Zero(t, o.status, o.stderr)
 	assert.Equal(t, []string{"worker-0 APPLY ReplacePool"}, o.decided(t))
 	assert.Contains(t, o.stderr, "skipped 1 Node under hostedcluster-other/")
+
+	o = planPath(folder)
+	assert.Contains(t, o.stderr, "one of several guests; choose with --control-plane-namespace")
+	assert.NotContains(t, o.stdout, "worker-0")
 }
 
 func TestAClaimWithoutItsClassFailsThePlan(t *testing.T) {

@@ -229,3 +229,14 @@ func TestNodesAreLeftUndecidedWhileTheirNamespaceHasTwoControlPlanes(t *testing.
 	assert.Contains(t, o.stderr, "the Nodes are left undecided: the input has 2 HostedControlPlanes")
 	assert.NotContains(t, o.stdout, "alder")
 }
+
+func TestOverridesThatClashStopOnlyTheirOwnDecision(t *testing.T) {
+	policy := file(t, "p.yaml", policyHeader+`overrides:
+  - {name: europe, selector: {matchLabels: {a: b}}, release: {oldestVersion: "4.20"}}
+  - {name: cautious, selector: {matchLabels: {a: b}}, release: {newestVersion: "4.18"}}`)
+	o := planJSON(join(example(t, "release"), example(t, "shoot")), "--policy", policy, "--label", "a=b")
+	assert.Equal(t, exitBadInput, o.status)
+	assert.Contains(t, o.stderr, `"europe" and "cautious"`)
+	assert.Contains(t, o.decided(t), "fern APPLY ReconcileDue")
+	assert.NotContains(t, o.stdout, "OpenshiftEC2NodeClass")
+}

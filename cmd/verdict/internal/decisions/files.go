@@ -91,6 +91,11 @@ func (d hostedDumps) whyNotTheGuest(folder string) string {
 		return "of the management cluster, as a guest's are under " + entries[i].Name() + "/"
 	}
 	name, ofGuest := strings.CutPrefix(filepath.Base(folder), guestFolderPrefix)
+	siblings, _ := os.ReadDir(filepath.Dir(folder))
+	isOtherGuest := func(e os.DirEntry) bool { return isGuest(e) && e.Name() != filepath.Base(folder) }
+	if ofGuest && d.namespace == "" && slices.ContainsFunc(siblings, isOtherGuest) {
+		return "under " + guestFolderPrefix + name + "/, one of several guests; choose with --control-plane-namespace"
+	}
 	if ofGuest && d.namespace != "" && !strings.HasSuffix(d.namespace, "-"+strings.ReplaceAll(name, ".", "-")) {
 		return "under " + guestFolderPrefix + name + "/, as that is not the guest of " + d.namespace
 	}

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/operator-verdict/verdict/clients"
@@ -90,9 +92,12 @@ func (r *run) add(rows ...Row) {
 	r.progress(r.calls)
 }
 
-// report keeps bad input as a problem, and returns any other error.
+// report keeps bad input as a problem, and so a policy that contradicts itself. It returns any other error.
 func (r *run) report(err error) error {
 	for _, part := range terminal.Errors(err) {
+		if status.Code(part) == codes.FailedPrecondition {
+			part = fault.BadInput("some objects are left undecided: %v", part)
+		}
 		if !errors.Is(part, clients.ErrBadInput) {
 			return part
 		}

@@ -54,6 +54,13 @@ type job struct {
 
 func (j job) name() string { return j.decision.JobName(j.Job) }
 
+// awaitsGuestKind says whether the job would read a kind of its guest's namespace that is not served yet.
+func (j job) awaitsGuestKind() bool {
+	return slices.ContainsFunc(j.Wants, func(want fleet.Need) bool {
+		return want.PerGuest && !slices.ContainsFunc(j.found, func(f fleet.Found) bool { return f.Need == want })
+	})
+}
+
 // Run returns when ctx ends, or when it can no longer work.
 func (o Operator) Run(ctx context.Context) error {
 	jobs, err := o.choose(ctx)
@@ -268,7 +275,19 @@ func (o Operator) newCluster(c *fleet.Cluster, jobs []job, sight *sight) (cluste
 
 // cacheFor keeps a guest's kinds to its namespace, and Shoots to their seed's, so that narrow rights are enough.
 func (o Operator) cacheFor(c *fleet.Cluster, jobs []job, sight *sight) (cache.Options, error) {
-	byObject := map[client.Object]cache.ByObject{}
+	httpClient, err := sight.cacheClient(c)
+	if err != nil {
+		return cache.Options{}, err
+	}
+	options := cache.Options{
+		DefaultTransform: cache.TransformStripManagedFields(),
+		ByObject:         map[client.Object]cache.ByObject{},
+		HTTPClient:       httpClient,
+	}
+	if o.Namespace != "" && c == o.Clusters.ByRole[fleet.Management] && slices.ContainsFunc(jobs, job.awaitsGuestKind) {
+		// A kind that is not served yet can only be limited by the default.
+		options.DefaultNamespaces = map[string]cache.Config{o.Namespace: {}}
+	}
 	seen := map[fleet.Need]bool{}
 	for _, j := range jobs {
 		for _, f := range j.found {
@@ -276,19 +295,22 @@ func (o Operator) cacheFor(c *fleet.Cluster, jobs []job, sight *sight) (cache.Op
 				continue
 			}
 			seen[f.Need] = true
-			if f.Namespace != "" {
-				byObject[f.Served.New()] = cache.ByObject{Namespaces: map[string]cache.Config{f.Namespace: {}}}
-			} else if f.Selector != nil {
-				byObject[f.Served.New()] = cache.ByObject{Label: f.Selector}
+			namespaced, err := o.Clusters.Client(f.Role).IsObjectNamespaced(f.Served.New())
+			if err != nil {
+				return cache.Options{}, err
+			}
+			switch {
+			case f.Namespace != "":
+				options.ByObject[f.Served.New()] = cache.ByObject{Namespaces: map[string]cache.Config{f.Namespace: {}}}
+			case namespaced && options.DefaultNamespaces != nil:
+				everywhere := map[string]cache.Config{cache.AllNamespaces: {}}
+				options.ByObject[f.Served.New()] = cache.ByObject{Label: f.Selector, Namespaces: everywhere}
+			case f.Selector != nil:
+				options.ByObject[f.Served.New()] = cache.ByObject{Label: f.Selector}
 			}
 		}
 	}
-	httpClient, err := sight.cacheClient(c)
-	return cache.Options{
-		DefaultTransform: cache.TransformStripManagedFields(),
-		ByObject:         byObject,
-		HTTPClient:       httpClient,
-	}, err
+	return options, nil
 }
 
 func (o Operator) serveHTTP(ctx context.Context, mgr manager.Manager, ready *readiness) error {

@@ -108,7 +108,9 @@ func (c Command) replayFile(ctx context.Context, name string, size int64) error 
 
 // replay asks every request of one log. It goes on after a bad line, and stops if a call gets no answer.
 func (c Command) replay(ctx context.Context, name string, log io.Reader) error {
+	empty := true
 	for line := range decisionlog.Read(log) {
+		empty = false
 		if line.Entry != nil {
 			c.gaps.Add(line.Entry)
 		}
@@ -129,6 +131,9 @@ func (c Command) replay(ctx context.Context, name string, log io.Reader) error {
 				return fmt.Errorf("%s, line %d: %w", name, line.Number, err)
 			}
 		}
+	}
+	if empty && len(c.Files) > 1 {
+		c.Sayf("%s has no calls", name)
 	}
 	return nil
 }
