@@ -83,16 +83,21 @@ func (s *Server) receive(ctx context.Context, method *contract.Method, own *shar
 	if err != nil {
 		return received{}, err
 	}
-	items, err := transport.CheckLimits(method.RequestDescriptor(), encoded)
-	if err != nil {
-		return received{}, err
+	// A request that is no longer than a string may be can only be nested too deep, which the decoder refuses.
+	items := 0
+	if len(encoded) > transport.MaxStringBytes {
+		items, err = transport.CheckLimits(method.RequestDescriptor(), encoded)
+		if err != nil {
+			return received{}, err
+		}
 	}
 	decoded, err := s.memory.decoded.take(ctx, len(encoded)+items*bytesPerItem)
 	if err != nil {
 		return received{}, err
 	}
 	request := method.NewRequest()
-	if err := proto.Unmarshal(encoded, request); err != nil {
+	decoder := proto.UnmarshalOptions{RecursionLimit: transport.MaxDepth}
+	if err := decoder.Unmarshal(encoded, request); err != nil {
 		decoded.release()
 		return received{}, status.Errorf(codes.InvalidArgument,
 			"the request is not a %s: %v", proto.MessageName(request), err)

@@ -84,7 +84,9 @@ func readPools(shoot *verdictv1.Shoot, reached map[string]string, v *fault.Viola
 		if wanted == "" {
 			parts := hashParts(shoot, pool, readKubernetes(shoot, i, v))
 			wanted = hash(parts)
-			hashed = fmt.Sprintf("%q", parts)
+			if t != nil {
+				hashed = fmt.Sprintf("%q", parts)
+			}
 		}
 		have, reported := reached[pool.GetName()]
 		outdated := t.Check("the pool is outdated", wanted != have, "pool", pool.GetName(),
