@@ -8,6 +8,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"k8s.io/utils/ptr"
+
 	"github.com/operator-verdict/verdict/internal/object"
 )
 
@@ -68,14 +70,14 @@ func neededSecurity(pod podView) *corev1.SecurityContext {
 	}
 	var needed corev1.SecurityContext
 	if nonRoot && !isSet(shared.RunAsNonRoot, true) {
-		needed.RunAsNonRoot = new(true)
+		needed.RunAsNonRoot = ptr.To(true)
 	}
 	if nonRoot && shared.RunAsUser == nil {
 		// Without a user, the kubelet would refuse to start an image that runs as root.
 		needed.RunAsUser = firstUser(pod)
 	}
 	if pod.every(func(c containerView) bool { return isSet(c.SecurityContext.AllowPrivilegeEscalation, false) }) {
-		needed.AllowPrivilegeEscalation = new(false)
+		needed.AllowPrivilegeEscalation = ptr.To(false)
 	}
 	if pod.every(func(c containerView) bool { return slices.Contains(c.SecurityContext.Capabilities.Drop, "ALL") }) {
 		needed.Capabilities = &corev1.Capabilities{Drop: []corev1.Capability{"ALL"}}
